@@ -5,6 +5,7 @@
 #   TEST_PACKAGES        Debian packages that `make test` installs
 #   SLOW_TEST_PACKAGES   those that only `make test-slow` needs
 #   TEST_PROGRAMS        what must be built before the tests run
+#   CMOCKA_TESTS         test programs beside those of tests/unit
 #   SLOW_CHECKS          targets that `make test-slow` makes
 
 # The system's Python is the one that sees the system's pytest.
@@ -16,7 +17,7 @@ TEST_PACKAGES += libcmocka-dev python3-pytest python3-pytest-xdist clang libbpf-
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 RUNNER_PARTS := $(BUILD)/lib/runner-parts.a
-TEST_PROGRAMS += $(UNIT_TESTS)
+CMOCKA_TESTS := $(UNIT_TESTS)
 
 include $(wildcard tests/*/*.mk)
 
@@ -48,7 +49,7 @@ check-conformance: $(RUNNER) plugin-model
 	$(RUNNER) tests >$(BUILD)/conformance.txt; status=$$?; \
 		grep -v '^PASS: \|^Test ' $(BUILD)/conformance.txt; exit $$status
 
-check-unit: $(UNIT_TESTS)
+check-unit: $(CMOCKA_TESTS)
 	@status=0; for test in $^; do $$test || status=1; done; exit $$status
 
 check: all $(TEST_PROGRAMS) check-unit
