@@ -40,5 +40,5 @@ struct test_case test_case_copy(struct arena *arena, const struct test_case *tes
 
 const char *test_case_name(struct arena *arena, const struct test_case *test)
 {
-    return test->label ? arena_printf(arena, "%s:%s", test->path, test->label) : test->path;
+    return test->label ? ARENA_JOIN(arena, test->path, ":", test->label) : test->path;
 }

@@ -72,6 +72,18 @@ const char *arena_copy_string(struct arena *arena, const char *string)
     return string ? arena_copy(arena, string, strlen(string)) : NULL;
 }
 
+char *arena_join(struct arena *arena, const char *const *strings)
+{
+    size_t size = 1;
+    for (const char *const *string = strings; *string; string++)
+        size += strlen(*string);
+    char *joined = arena_allocate(arena, size);
+    *joined = '\0';
+    for (char *end = joined; *strings; strings++)
+        end = stpcpy(end, *strings);
+    return joined;
+}
+
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
     char short_text[256];

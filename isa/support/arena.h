@@ -21,6 +21,9 @@ void *arena_copy(struct arena *arena, const void *data, size_t size);
 struct bytes arena_copy_bytes(struct arena *arena, struct bytes bytes);
 /* NULL stays NULL. */
 const char *arena_copy_string(struct arena *arena, const char *string);
+/* The strings, one after another; faster than arena_printf(). */
+#define ARENA_JOIN(arena, ...) arena_join(arena, (const char *const[]){__VA_ARGS__, NULL})
+char *arena_join(struct arena *arena, const char *const *strings);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);
 

@@ -42,9 +42,14 @@ void buffer_append(struct buffer *buffer, const void *data, size_t size)
     buffer->size += size;
 }
 
-void buffer_append_string(struct buffer *buffer, const char *string)
+void buffer_append_decimal(struct buffer *buffer, uint64_t number)
 {
-    buffer_append(buffer, string, strlen(string));
+    char digits[20];
+    size_t first = sizeof digits;
+    do
+        digits[--first] = (char)('0' + number % 10);
+    while ((number /= 10) > 0);
+    buffer_append(buffer, digits + first, sizeof digits - first);
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

@@ -24,7 +24,14 @@ static inline struct text buffer_text(const struct buffer *buffer)
 /* Room for `size` more bytes; the caller adds to `buffer->size` what it fills. */
 uint8_t *buffer_reserve(struct buffer *buffer, size_t size);
 void buffer_append(struct buffer *buffer, const void *data, size_t size);
-void buffer_append_string(struct buffer *buffer, const char *string);
+
+static inline void buffer_append_string(struct buffer *buffer, const char *string)
+{
+    buffer_append(buffer, string, strlen(string));
+}
+
+/* Faster than buffer_printf(), for where every case passes. */
+void buffer_append_decimal(struct buffer *buffer, uint64_t number);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 /* The contents as a C string, valid until the next change. */
 const char *buffer_string(struct buffer *buffer);

@@ -11,10 +11,8 @@ json_t *json_of_file_with(size_t flags, const char *name, struct bytes contents,
                           struct error *error)
 {
     struct line_reader reader;
-    if (!line_reader_open(&reader, text_of_bytes(contents), error)) {
-        error_prepend(error, "%s: ", name);
+    if (!line_reader_open_file(&reader, name, contents, error))
         return NULL;
-    }
     json_error_t problem;
     json_t *json = json_loadb(reader.rest.data, reader.rest.size, flags, &problem);
     if (!json && text_trim(reader.rest).size == 0)

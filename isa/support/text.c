@@ -4,11 +4,6 @@
 
 static const char no_break_space[] = "\xc2\xa0";
 
-bool text_equals(struct text text, const char *string)
-{
-    return bytes_equal(bytes_of_text(text), bytes_of_text(text_of(string)));
-}
-
 bool text_equals_any_case(struct text text, const char *string)
 {
     return text.size == strlen(string) && strncasecmp(text.data, string, text.size) == 0;
@@ -71,15 +66,6 @@ struct text text_trim(struct text text)
     return text;
 }
 
-bool text_take_prefix(struct text *rest, const char *prefix)
-{
-    size_t size = strlen(prefix);
-    if (rest->size < size || memcmp(rest->data, prefix, size) != 0)
-        return false;
-    *rest = text_after(*rest, size);
-    return true;
-}
-
 struct text text_take_until(struct text *rest, char separator)
 {
     if (rest->size == 0)
@@ -112,6 +98,12 @@ bool line_reader_open(struct line_reader *reader, struct text file, struct error
     text_take_prefix(&file, BYTE_ORDER_MARK);
     *reader = (struct line_reader){.rest = file};
     return true;
+}
+
+bool line_reader_open_file(struct line_reader *reader, const char *name, struct bytes contents,
+                           struct error *error)
+{
+    return line_reader_open(reader, text_of_bytes(contents), error) || FAIL_AT(error, "%s: ", name);
 }
 
 bool line_reader_next(struct line_reader *reader, struct text *line)

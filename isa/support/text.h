@@ -32,7 +32,11 @@ static inline struct text text_after(struct text text, size_t count)
     return (struct text){text.data + count, text.size - count};
 }
 
-bool text_equals(struct text text, const char *string);
+static inline bool text_equals(struct text text, const char *string)
+{
+    return bytes_equal(bytes_of_text(text), bytes_of_text(text_of(string)));
+}
+
 bool text_equals_any_case(struct text text, const char *string);
 /* Equal but for case, blanks, hyphens and underscores. */
 bool text_spells(struct text text, const char *name);
@@ -42,7 +46,15 @@ bool text_contains(struct text text, const char *string);
 struct text text_trim(struct text text);
 
 /* Each `take` removes something from the front of `rest`. */
-bool text_take_prefix(struct text *rest, const char *prefix);
+static inline bool text_take_prefix(struct text *rest, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    if (rest->size < size || memcmp(rest->data, prefix, size) != 0)
+        return false;
+    *rest = text_after(*rest, size);
+    return true;
+}
+
 /* What stands before the first `separator`, which is dropped; everything if there is none. */
 struct text text_take_until(struct text *rest, char separator);
 /* The next run between blanks or commas; empty at the end. */
@@ -59,6 +71,9 @@ struct line_reader {
 
 /* Drops a UTF-8 byte order mark. Fails on what is not text in UTF-8's family, such as UTF-16. */
 bool line_reader_open(struct line_reader *reader, struct text file, struct error *error);
+/* The same for a file's contents; `error` then starts with its name. */
+bool line_reader_open_file(struct line_reader *reader, const char *name, struct bytes contents,
+                           struct error *error);
 /* The next line that holds anything, trimmed and without its `#` comment. */
 bool line_reader_next(struct line_reader *reader, struct text *line);
 
