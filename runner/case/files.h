@@ -1,10 +1,9 @@
-/* Whole files in, and files out that appear complete or not at all. */
+/* Whole files in; and by way of output.h, whole files out. */
 #pragma once
 
 #include "isa/support/arena.h"
 #include "isa/support/json.h"
-
-#include <stdio.h>
+#include "runner/case/output.h"
 
 #define LARGEST_INPUT_FILE (256 * MIB)
 
@@ -16,28 +15,3 @@ json_t *json_file_read(const char *path, struct error *error);
 
 /* A report, a checkpoint or a manifest: a .json file whose first key is "format". */
 bool file_is_own_json(const char *path);
-
-/* Both exist, and are one regular file. */
-bool paths_are_one_file(const char *left, const char *right);
-
-/* By the name "-", or by any other. */
-bool path_is_standard_output(const char *path);
-
-/* Written under a temporary name, and put in place by output_commit(). A device, a pipe and
- * standard output or error, even if that is a file, are written directly. Under sudo, a new file
- * belongs to the calling user. */
-struct output_file {
-    FILE *stream;
-    char *path;
-    char *temporary_path;
-};
-
-bool output_open(struct output_file *file, const char *path, struct error *error);
-/* Closes the file either way. */
-bool output_commit(struct output_file *file, struct error *error);
-void output_discard(struct output_file *file);
-
-bool file_write(const char *path, struct bytes contents, struct error *error);
-
-/* Like `mkdir -p`. */
-bool directory_make(const char *path, struct error *error);
