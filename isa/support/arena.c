@@ -1,5 +1,7 @@
 #include "isa/support/arena.h"
 
+#include "isa/support/out_of_memory.h"
+
 #include <sanitizer/asan_interface.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,11 +19,17 @@ struct arena_block {
     _Alignas(ALIGNMENT) uint8_t data[];
 };
 
+__attribute__((weak)) _Noreturn void out_of_memory(void)
+{
+    fputs("out of memory\n", stderr);
+    abort();
+}
+
 void *must_reallocate(void *memory, size_t size)
 {
     memory = realloc(memory, larger_of(size, 1));
     if (!memory)
-        abort();
+        out_of_memory();
     return memory;
 }
 
@@ -38,7 +46,7 @@ static void add_block(struct arena *arena, size_t needed)
 void *arena_allocate(struct arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
-        abort();
+        out_of_memory();
     size_t rounded = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (!arena->block || rounded > arena->block->size - arena->used)
         add_block(arena, rounded);

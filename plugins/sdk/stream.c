@@ -75,7 +75,8 @@ int serve_stream(struct plugin *plugin, const char *unavailable)
     struct buffer requests = {0};
     const Lockstep__Setup *setup = await_setup(plugin, &requests);
     bool is_served = setup ? supervise(plugin, &requests, larger_of(setup->jobs, 1),
-                                       (int64_t)setup->timeout_milliseconds * MILLISECOND, &error)
+                                       (int64_t)setup->timeout_milliseconds * MILLISECOND,
+                                       setup->memory_bytes, &error)
                            : FAIL(&error, "the stream did not start with a Setup frame");
     if (!is_served)
         fprintf(stderr, "%s\n", error.message);

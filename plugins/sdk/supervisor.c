@@ -1,5 +1,6 @@
 #include "plugins/sdk/supervisor.h"
 
+#include "plugins/sdk/descendants.h"
 #include "plugins/sdk/frame.h"
 #include "plugins/sdk/io.h"
 #include "plugins/sdk/worker.h"
@@ -21,13 +22,15 @@
 enum {
     FIRST_BATCH_COUNT = 32,
     LARGEST_BATCH_COUNT = 512,
-    LIVENESS_CHECK_MILLISECONDS = 250,
+    LIVENESS_CHECK_MILLISECONDS = 100,
 };
 
 struct worker {
     pid_t pid; /* 0 if there is none */
     int socket;
     int printed; /* its stdout and stderr */
+    struct lifeline lifeline;
+    struct memory_watch memory;
     struct worker_shared *shared;
     bool has_worked;
     struct buffer unanswered;
@@ -38,9 +41,12 @@ struct worker {
     struct buffer printed_tail;
 };
 
+#define NO_WORKER ((struct worker){.socket = -1, .printed = -1, .lifeline = NO_LIFELINE})
+
 struct supervisor {
     const struct plugin *plugin;
     int64_t timeout;
+    uint64_t memory_limit;
     struct buffer *requests;
     struct buffer replies;
     struct worker *workers; /* and after the last, a spare for the next fresh request */
@@ -56,6 +62,8 @@ static _Noreturn void become_worker(const struct supervisor *supervisor, struct 
     if (getppid() != parent)
         _exit(1);
     setpgid(0, 0);
+    /* Orphans stay in its family, where their memory is counted. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGPIPE, SIG_DFL);
     close(supervisor->plugin->input);
     close(supervisor->plugin->output);
@@ -63,6 +71,7 @@ static _Noreturn void become_worker(const struct supervisor *supervisor, struct 
          other <= supervisor->workers + supervisor->worker_count; other++) {
         io_close(&other->socket);
         io_close(&other->printed);
+        lifeline_close(&other->lifeline);
     }
     dup2(printed, STDOUT_FILENO);
     dup2(printed, STDERR_FILENO);
@@ -92,6 +101,8 @@ static bool start_worker(const struct supervisor *supervisor, struct worker *wor
         become_worker(supervisor, worker, parent, sockets[1], printed[1]);
     worker->pid = pid;
     setpgid(pid, pid);
+    worker->lifeline = lifeline_open(pid);
+    worker->memory = memory_watch_start(supervisor->memory_limit);
     close(sockets[1]);
     close(printed[1]);
     io_set_nonblocking(worker->socket);
@@ -119,11 +130,12 @@ static void forget_worker(struct worker *worker)
 {
     io_close(&worker->socket);
     io_close(&worker->printed);
+    lifeline_close(&worker->lifeline);
     munmap(worker->shared, sizeof *worker->shared);
     buffer_free(&worker->unanswered);
     buffer_free(&worker->replies);
     buffer_free(&worker->printed_tail);
-    *worker = (struct worker){.socket = -1, .printed = -1};
+    *worker = NO_WORKER;
 }
 
 /* Passes on each whole reply. False if the worker sent something else. */
@@ -174,6 +186,8 @@ static void blame_first_request(struct supervisor *supervisor, struct worker *wo
     io_drain(worker->printed, &worker->printed_tail);
     if (status == STATUS_TIMEOUT)
         describe_timeout(&message, supervisor->timeout);
+    else if (worker->memory.state != MEMORY_FINE)
+        memory_watch_describe(&message, &worker->memory);
     else if (status == STATUS_CRASH)
         describe_death(&message, wait_status, buffer_text(&worker->printed_tail));
     else
@@ -307,7 +321,8 @@ static void attend(struct supervisor *supervisor, struct worker *worker, const s
     if (ready[0].revents & POLLOUT)
         send_requests(worker);
     enum io_result result = ready[0].revents & ~POLLOUT ? receive(worker) : IO_WOULD_BLOCK;
-    if (result == IO_CLOSED || has_died_silently(worker))
+    memory_watch_enforce(&worker->memory, worker->pid, clock_now());
+    if (result == IO_CLOSED || worker->memory.state != MEMORY_FINE || has_died_silently(worker))
         bury_worker(supervisor, worker, STATUS_CRASH);
     else if (!forward_replies(supervisor, worker))
         bury_worker(supervisor, worker, STATUS_GARBLED);
@@ -362,12 +377,13 @@ static void dismiss_workers(struct supervisor *supervisor)
 }
 
 bool supervise(const struct plugin *plugin, struct buffer *requests, size_t jobs, int64_t timeout,
-               struct error *error)
+               uint64_t memory_limit, struct error *error)
 {
     struct arena arena = {0};
     struct supervisor supervisor = {
         .plugin = plugin,
         .timeout = timeout,
+        .memory_limit = memory_limit,
         .requests = requests,
         .workers = ARENA_NEW(&arena, struct worker, jobs + 1),
         .worker_count = jobs,
@@ -375,7 +391,7 @@ bool supervise(const struct plugin *plugin, struct buffer *requests, size_t jobs
     };
     struct pollfd *watched = ARENA_NEW(&arena, struct pollfd, 2 * jobs + 2);
     for (size_t i = 0; i <= jobs; i++)
-        supervisor.workers[i] = (struct worker){.socket = -1, .printed = -1};
+        supervisor.workers[i] = NO_WORKER;
     signal(SIGPIPE, SIG_IGN);
     io_set_nonblocking(plugin->output);
 

@@ -9,4 +9,4 @@
 
 /* Serves `requests`, and those that follow on the plugin's input, until that closes. */
 bool supervise(const struct plugin *plugin, struct buffer *requests, size_t jobs, int64_t timeout,
-               struct error *error);
+               uint64_t memory_limit, struct error *error);

@@ -1,14 +1,19 @@
 #include "runner/cli/lifetime.h"
 
-#include "isa/support/text.h"
+#include "plugins/sdk/descendants.h"
 #include "plugins/sdk/io.h"
-#include "runner/case/files.h"
+#include "runner/process/privilege.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define LONGEST_DYING (2 * SECOND)
+enum {
+    DYING_CHECK_MICROSECONDS = 100
+};
 
 static volatile sig_atomic_t interruption;
 
@@ -27,6 +32,16 @@ static void fill_standard_descriptors(void)
     io_close(&spare);
 }
 
+bool lifetime_begin(struct error *error)
+{
+    fill_standard_descriptors();
+    /* Left ignored by our parent, it would lose the exit status of every child. */
+    signal(SIGCHLD, SIG_DFL);
+    /* A write past `ulimit -f` is then a failure like any other, which names its file. */
+    signal(SIGXFSZ, SIG_IGN);
+    return privilege_lower(error);
+}
+
 const volatile sig_atomic_t *lifetime_defer_signals(void)
 {
     static const int deferred[] = {SIGINT, SIGTERM, SIGHUP};
@@ -38,11 +53,8 @@ const volatile sig_atomic_t *lifetime_defer_signals(void)
             sigaction(SIGHUP, &before, NULL);
     }
     signal(SIGPIPE, SIG_IGN);
-    fill_standard_descriptors();
-    /* Left ignored by our parent, it would lose the exit status of every plugin. */
-    signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    /* Each plugin process takes four descriptors, and a classic plugin's crash needs no core. */
+    /* Each plugin process takes six descriptors, and a classic plugin's crash needs no core. */
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
@@ -51,29 +63,21 @@ const volatile sig_atomic_t *lifetime_defer_signals(void)
     return &interruption;
 }
 
-/* False if no child could be killed. The orphans of those that were are the next children. */
-static bool kill_children(void)
+static bool has_live_children(void)
 {
-    struct arena arena = {0};
-    struct bytes listing = {0};
-    struct error error;
-    file_read(&arena, "/proc/thread-self/children", &listing, &error);
-    struct text rest = text_of_bytes(listing);
-    bool has_killed = false;
-    for (uint64_t pid; rest.size > 0 && text_to_u64(text_take_word(&rest), 10, &pid, &error);) {
-        if (kill((pid_t)pid, SIGKILL) == 0) {
-            waitpid((pid_t)pid, NULL, 0);
-            has_killed = true;
-        }
+    pid_t reaped;
+    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0) {
     }
-    arena_free(&arena);
-    return has_killed;
+    return reaped == 0;
 }
 
 void lifetime_end(void)
 {
-    while (waitpid(-1, NULL, WNOHANG) >= 0 && kill_children()) {
-    }
+    /* A privileged plugin's descendants may be anybody's. */
+    privilege_settle(true);
+    int64_t deadline = clock_now() + LONGEST_DYING;
+    while (has_live_children() && descendants_kill(getpid()) > 0 && clock_now() < deadline)
+        usleep(DYING_CHECK_MICROSECONDS);
     if (interruption) {
         signal(interruption, SIG_DFL);
         raise(interruption);

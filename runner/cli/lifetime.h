@@ -1,8 +1,13 @@
-/* What belongs to the runner's process as a whole: signals, and descendants that outlive their
- * parents. */
+/* What belongs to the runner's process as a whole: its user, signals, and descendants that outlive
+ * their parents. */
 #pragma once
 
+#include "isa/support/error.h"
+
 #include <signal.h>
+
+/* Before any file is opened. */
+bool lifetime_begin(struct error *error);
 
 /* From now on Ctrl-C and its like are noted, not fatal. Returns where: the signal's number, or 0.
  */

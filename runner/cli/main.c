@@ -1,11 +1,16 @@
+#include "isa/support/out_of_memory.h"
+#include "runner/case/files.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/lifetime.h"
 #include "runner/cli/repro/commands.h"
 #include "runner/cli/solana/commands.h"
+#include "runner/process/privilege.h"
 #include "runner/report/printable.h"
 #include "runner/version.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 /* The first is the one that runs when none is named. */
 static const struct command *const commands[] = {
@@ -56,6 +61,19 @@ static enum exit_status dispatch(struct arguments *arguments, char **words, stru
     return EXIT_PASSED;
 }
 
+/* Drafts of files have no name yet, and plugins die with the runner, so nothing is left to undo. */
+_Noreturn void out_of_memory(void)
+{
+    fflush(stdout);
+    fputs("the runner is out of memory\n", stderr);
+    _exit(EXIT_UNUSABLE);
+}
+
+static void *must_allocate(size_t size)
+{
+    return must_reallocate(NULL, size);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 1)
@@ -63,11 +81,16 @@ int main(int argc, char **argv)
     struct arena arena = {0};
     struct error error = {0};
     struct arguments arguments = {.arena = &arena, .program = argv[0]};
-    enum exit_status status = dispatch(&arguments, argv + 1, &error);
-    if (fflush(stdout) != 0 || ferror(stdout))
+    /* jansson would otherwise leave out what it had no memory for. */
+    json_set_alloc_funcs(must_allocate, free);
+    enum exit_status status =
+        lifetime_begin(&error) ? dispatch(&arguments, argv + 1, &error) : EXIT_UNUSABLE;
+    if (!stream_flush(stdout))
         status = UNUSABLE(&error, "cannot write to standard output: %s", strerror(errno));
     if (error.message[0])
         print_line(stderr, error.message);
+    if (privilege_is_lowered() && strstr(error.message, strerror(EACCES)))
+        fputs("Under sudo, the runner opens files as the user who called sudo.\n", stderr);
     arena_free(&arena);
     lifetime_end();
     return status;

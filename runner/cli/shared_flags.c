@@ -3,7 +3,7 @@
 #include "isa/bpf/instruction.h"
 #include "runner/cli/lifetime.h"
 #include "runner/cli/solc_flags.h"
-#include "runner/process/caller.h"
+#include "runner/process/privilege.h"
 #include "runner/report/printable.h"
 
 const struct flag test_file_path_flag = {"test_file_path", FLAG_VALUE, "FILE",
@@ -36,6 +36,8 @@ const struct flag reference_launcher_flag = {"reference_launcher", FLAG_VALUE, "
 const struct flag jobs_flag = {"jobs", FLAG_VALUE, "N", "Cases to run at once (all cores)."};
 const struct flag timeout_flag = {"timeout", FLAG_VALUE, "SECONDS",
                                   "For each case; 0 for none (10; in fuzz, 1)."};
+const struct flag memory_limit_flag = {"memory_limit", FLAG_VALUE, "MIB",
+                                       "For each job of a plugin; 0 for none (8192)."};
 const struct flag elf_flag = {"elf", FLAG_SWITCH, NULL, "Send eBPF programs as ELF objects."};
 const struct flag xdp_prolog_flag = {"xdp_prolog", FLAG_SWITCH, NULL,
                                      "Prepend the XDP prolog for a classic plugin."};
@@ -131,6 +133,7 @@ static bool read_plugins(const struct arguments *arguments, struct rig_settings 
         if (field)
             *field = item->value;
     }
+    plugin->is_bundled = !plugin->path;
     plugin->path = plugin->path ? plugin->path : DEFAULT_PLUGIN;
     settings->plugin_count = plugin - settings->plugins + 1;
     return true;
@@ -156,6 +159,7 @@ bool read_rig_flags(const struct arguments *arguments, const char *default_refer
     const char *reference = arguments_value(arguments, &reference_flag);
     *settings = (struct rig_settings){
         .reference = {.path = reference ? reference : default_reference,
+                      .is_bundled = !reference,
                       .options = arguments_value(arguments, &reference_options_flag),
                       .launcher = arguments_value(arguments, &reference_launcher_flag)},
         .pools = pool_default_settings(),
@@ -164,10 +168,13 @@ bool read_rig_flags(const struct arguments *arguments, const char *default_refer
     settings->pools.as_elf = arguments_switch(arguments, &elf_flag);
     settings->pools.with_xdp_prolog = arguments_switch(arguments, &xdp_prolog_flag);
     uint64_t jobs = settings->pools.jobs;
+    uint64_t mebibytes = settings->pools.memory_limit / MIB;
     if (!settings->reference.path && (settings->reference.options || settings->reference.launcher))
         return FAIL(error, "--reference_options and --reference_launcher need --reference");
-    if (!arguments_number(arguments, &jobs_flag, 1, MOST_JOBS, &jobs, error))
+    if (!arguments_number(arguments, &jobs_flag, 1, MOST_JOBS, &jobs, error) ||
+        !arguments_number(arguments, &memory_limit_flag, 0, UINT32_MAX, &mebibytes, error))
         return false;
+    settings->pools.memory_limit = mebibytes * MIB;
     settings->pools.jobs = jobs;
     settings->pools.is_timeout_open = !arguments_value(arguments, &timeout_flag);
     return arguments_seconds(arguments, &timeout_flag, &settings->pools.timeout, error) &&
@@ -221,11 +228,11 @@ static void append_flag(struct buffer *out, const struct flag *flag, const char 
 
 const char *rerun_command(const struct arguments *arguments, const struct plugin_choice *plugin)
 {
-    static const struct flag *const kept[] = {SELECTION_FLAGS, REFERENCE_FLAGS, MODE_FLAGS,
-                                              &timeout_flag,   &elf_flag,       &xdp_prolog_flag};
+    static const struct flag *const kept[] = {SELECTION_FLAGS, REFERENCE_FLAGS,    MODE_FLAGS,
+                                              &timeout_flag,   &memory_limit_flag, &elf_flag,
+                                              &xdp_prolog_flag};
     struct buffer command = {0};
-    struct caller caller;
-    buffer_append_string(&command, sudo_caller(&caller) ? "sudo " : "");
+    buffer_append_string(&command, privilege_is_lowered() ? "sudo " : "");
     append_shell_word(&command, arguments->program);
     for (size_t i = 0; i < arguments->count; i++)
         for (size_t k = 0; k < COUNT_OF(kept); k++)

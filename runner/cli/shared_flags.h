@@ -19,8 +19,8 @@ extern const struct flag plugin_path_flag, plugin_options_flag, plugin_launcher_
 extern const struct flag reference_flag, reference_options_flag, reference_launcher_flag;
 #define REFERENCE_FLAGS &reference_flag, &reference_options_flag, &reference_launcher_flag
 
-extern const struct flag jobs_flag, timeout_flag, elf_flag, xdp_prolog_flag;
-#define POOL_FLAGS &jobs_flag, &timeout_flag, &elf_flag, &xdp_prolog_flag
+extern const struct flag jobs_flag, timeout_flag, memory_limit_flag, elf_flag, xdp_prolog_flag;
+#define POOL_FLAGS &jobs_flag, &timeout_flag, &memory_limit_flag, &elf_flag, &xdp_prolog_flag
 
 extern const struct flag consensus_mode_flag, core_bpf_mode_flag, ignore_units_flag;
 #define MODE_FLAGS &consensus_mode_flag, &core_bpf_mode_flag, &ignore_units_flag

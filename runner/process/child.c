@@ -1,7 +1,7 @@
 #include "runner/process/child.h"
 
 #include "plugins/sdk/io.h"
-#include "runner/process/caller.h"
+#include "runner/process/privilege.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,8 +21,8 @@ struct launch {
     const char **words;
     int ends[PIPE_COUNT];
     bool leads_group;
-    bool drops_privilege;
-    struct caller caller;
+    bool keeps_privilege;
+    pid_t parent;
     volatile int problem; /* errno, written by the child while it shares our memory */
 };
 
@@ -33,13 +33,14 @@ static _Noreturn void execute(struct launch *launch)
     for (int i = 0; i < PIPE_COUNT; i++)
         dup2(launch->ends[i], i);
     signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
     sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
-    /* The C library's wrappers would act on the runner's threads, whose memory this shares. */
-    if (!launch->drops_privilege ||
-        (syscall(SYS_setgroups, 0, NULL) == 0 && syscall(SYS_setgid, launch->caller.group) == 0 &&
-         syscall(SYS_setuid, launch->caller.user) == 0)) {
+    if (privilege_settle(launch->keeps_privilege)) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        execvp(launch->words[0], (char *const *)launch->words);
+        /* Orphans stay in its family, where their memory is counted. */
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+        if (getppid() == launch->parent)
+            execvp(launch->words[0], (char *const *)launch->words);
     }
     launch->problem = errno;
     _exit(127);
@@ -88,6 +89,7 @@ static void close_descriptors(struct child *child)
 {
     for (int i = 0; i < CHILD_DESCRIPTORS; i++)
         io_close(&child->descriptors[i]);
+    lifeline_close(&child->lifeline);
 }
 
 bool child_start(struct child *child, const struct plugin_command *command, const char *before,
@@ -99,8 +101,9 @@ bool child_start(struct child *child, const struct plugin_command *command, cons
     struct launch launch = {
         .words = words_around(&arena, command, before, after),
         .leads_group = command->is_classic || !plugin_has_launcher(command),
+        .keeps_privilege = command->keeps_privilege,
+        .parent = getpid(),
     };
-    launch.drops_privilege = !command->keeps_privilege && sudo_caller(&launch.caller);
     buffer_clear(&child->to_send);
     buffer_clear(&child->received);
     buffer_clear(&child->stderr_tail);
@@ -110,6 +113,8 @@ bool child_start(struct child *child, const struct plugin_command *command, cons
     open_pipes(child, &launch, !command->is_classic);
     pid_t pid = launch.problem ? -1 : spawn(&launch);
     child->pid = pid > 0 ? pid : 0;
+    child->lifeline = child->pid && launch.leads_group ? lifeline_open(pid) : NO_LIFELINE;
+    child->memory = memory_watch_start(child->memory.limit);
     child->descriptors[CHILD_EXIT] = launch.problem ? -1 : (int)syscall(SYS_pidfd_open, pid, 0);
     if (!launch.problem && child->descriptors[CHILD_EXIT] < 0)
         launch.problem = errno;
@@ -121,7 +126,8 @@ bool child_start(struct child *child, const struct plugin_command *command, cons
     child_stop(child);
     close_descriptors(child);
     return FAIL(error, "cannot run %s%s: %s", command->words[0],
-                launch.drops_privilege ? " as the user who called sudo" : "",
+                privilege_is_lowered() && !launch.keeps_privilege ? " as the user who called sudo"
+                                                                  : "",
                 strerror(launch.problem));
 }
 
@@ -157,6 +163,8 @@ void child_attend(struct child *child, const struct pollfd ready[CHILD_DESCRIPTO
             io_close(&child->descriptors[i]);
     }
     buffer_keep_last(&child->stderr_tail, KEPT_STDERR_SIZE);
+    if (!child->has_exited)
+        memory_watch_enforce(&child->memory, child->pid, clock_now());
 }
 
 void child_dismiss(struct child *child, int milliseconds)
@@ -182,6 +190,14 @@ void child_stop(struct child *child)
     while (waitpid(child->pid, &child->wait_status, is_dying ? 0 : WNOHANG) < 0 && errno == EINTR) {
     }
     child->pid = 0;
+}
+
+void child_describe_death(struct buffer *out, const struct child *child, struct text output)
+{
+    if (child->memory.state != MEMORY_FINE)
+        memory_watch_describe(out, &child->memory);
+    else
+        describe_death(out, child->wait_status, output);
 }
 
 void child_free(struct child *child)

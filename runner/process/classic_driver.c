@@ -26,7 +26,7 @@ enum {
 /* What runtimes of several languages print as they die, with an ordinary exit status. */
 static const char signs_of_a_crash[] =
     "panicked at|Sanitizer:|:\\d+: runtime error: |\\ngoroutine |"
-    "Traceback \\(most recent call last\\)|Exception in thread \"";
+    "Traceback \\(most recent call last\\)|Exception in thread \"|\\nNode\\.js v\\d";
 
 static void open_pool(struct pool *pool)
 {
@@ -78,7 +78,7 @@ static void feed(struct pool *pool, struct lane *lane)
 static bool has_crashed(struct arena *arena, const struct pool *pool, const struct child *child)
 {
     int code = WEXITSTATUS(child->wait_status);
-    if (WIFSIGNALED(child->wait_status) ||
+    if (WIFSIGNALED(child->wait_status) || child->memory.state != MEMORY_FINE ||
         (code >= EXIT_TIMED_OUT && code < EXIT_SIGNALLED + NSIG) ||
         (code == EXIT_SSH_FAILED && plugin_has_launcher(pool->command)))
         return true;
@@ -114,7 +114,7 @@ static void finish(const struct pool *pool, struct lane *lane)
         describe_timeout(&message, pool->settings.timeout);
         job_finish(lane->job, STATUS_TIMEOUT, buffer_bytes(&message));
     } else if (has_crashed(lane->job->arena, pool, child)) {
-        describe_death(&message, child->wait_status, errors.size > 0 ? errors : output);
+        child_describe_death(&message, child, errors.size > 0 ? errors : output);
         job_finish(lane->job, STATUS_CRASH, buffer_bytes(&message));
     } else if (WEXITSTATUS(child->wait_status) == 0) {
         finish_with_result(lane->job, output);

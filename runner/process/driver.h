@@ -13,6 +13,7 @@ struct lane {
     struct job **in_flight;
     size_t in_flight_count;
     uint32_t next_id;
+    unsigned failed_starts; /* in a row */
     bool has_greeted;
     bool has_worked;
     bool is_exclusive;

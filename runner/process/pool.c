@@ -18,6 +18,7 @@ struct pool_settings pool_default_settings(void)
         .jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1,
         .timeout = DEFAULT_TIMEOUT,
         .is_timeout_open = true,
+        .memory_limit = DEFAULT_MEMORY_LIMIT,
     };
 }
 
@@ -33,6 +34,8 @@ struct pool *pool_open(const struct plugin_command *command, struct pool_setting
     if (settings.is_timeout_open && command->timeout_seconds > 0)
         pool->settings.timeout = command->timeout_seconds * SECOND;
     pool->lanes = ARENA_NEW(&arena, struct lane, settings.jobs);
+    FOR_EACH (lane, pool->lanes, settings.jobs)
+        lane->child.memory.limit = settings.memory_limit;
     pool->arena = arena;
     pool->driver->open(pool);
     return pool;

@@ -28,8 +28,9 @@ struct job {
 
 struct pool_settings {
     size_t jobs;
-    int64_t timeout;      /* nanoseconds for each job; 0 for none */
-    bool is_timeout_open; /* nobody chose it, so a plugin's own takes its place */
+    int64_t timeout;       /* nanoseconds for each job; 0 for none */
+    bool is_timeout_open;  /* nobody chose it, so a plugin's own takes its place */
+    uint64_t memory_limit; /* bytes for each job; 0 for none */
     /* How an eBPF program is wrapped. */
     bool as_elf;
     bool with_xdp_prolog;

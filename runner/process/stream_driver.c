@@ -10,6 +10,7 @@
 enum {
     SUPERVISED_DEPTH = 4096, /* requests in flight */
     PLAIN_DEPTH = 16,
+    MOST_FAILED_STARTS = 5, /* in a row, of a plugin that has started before */
 };
 #define LARGEST_BACKLOG (256 * KIB)
 /* A supervisor reports timeouts itself; this much later, it is stuck too. */
@@ -37,7 +38,8 @@ static void start_lane(struct pool *pool, struct lane *lane)
     lane->deadline = deadline_after(clock_now(), start_timeout(pool));
     Lockstep__Setup setup = LOCKSTEP__SETUP__INIT;
     setup.protocol = PROTOCOL_VERSION;
-    setup.has_jobs = setup.has_timeout_milliseconds = true;
+    setup.has_jobs = setup.has_timeout_milliseconds = setup.has_memory_bytes = true;
+    setup.memory_bytes = pool->settings.memory_limit;
     setup.jobs = pool->settings.jobs;
     setup.timeout_milliseconds = (pool->settings.timeout + MILLISECOND - 1) / MILLISECOND;
     struct arena arena = {0};
@@ -106,6 +108,9 @@ static bool accept_hello(struct pool *pool, struct lane *lane, const struct fram
         for (size_t i = 0; i < hello->n_services; i++)
             accept_service(pool, hello->services[i], i);
     }
+    /* From here on, a supervisor watches each of its workers. */
+    if (pool->is_supervised)
+        lane->child.memory.next_look = NEVER;
     arena_free(&scratch);
     return lane->has_greeted;
 }
@@ -235,13 +240,15 @@ static void abandon_lane(struct pool *pool, struct lane *lane, enum status statu
         describe_timeout(&message,
                          lane->has_greeted ? pool->settings.timeout : start_timeout(pool));
     else if (status == STATUS_CRASH)
-        describe_death(&message, child->wait_status, buffer_text(&child->stderr_tail));
+        child_describe_death(&message, child, buffer_text(&child->stderr_tail));
     else
         buffer_printf(&message, "wrote what is not the next frame of the stream protocol: '%.*s'",
                       TEXT_ARGUMENTS(buffer_text(&child->received)));
+    lane->failed_starts = lane->has_greeted ? 0 : lane->failed_starts + 1;
     if (lane->has_greeted)
         settle_in_flight(pool, lane, status, buffer_bytes(&message));
-    else
+    else if (!pool->has_offer || status != STATUS_CRASH ||
+             lane->failed_starts == MOST_FAILED_STARTS)
         pool_fail(pool, "did not start: it %s", buffer_string(&message));
     lane->has_greeted = false;
     buffer_free(&message);

@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import textwrap
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,6 +54,13 @@ def run_command(*words, stdin=b"", cwd=ROOT, timeout=120, **options):
         **options,
     )
     return Run(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 20
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
 
 
 def plugin_executable(name):
@@ -130,6 +140,34 @@ def mock(plugin_folder):
 
 
 @pytest.fixture
+def descendants(tmp_path, monkeypatch):
+    """Lists the live processes that this test started, and insists that there are none after it."""
+    monkeypatch.setenv("LOCKSTEP_TEST", str(tmp_path))
+
+    def find():
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if f"LOCKSTEP_TEST={tmp_path}\0".encode() in (process / "environ").read_bytes():
+                    found.append(int(process.name))
+        return found
+
+    yield find
+    eventually(lambda: not find())
+    left = find()
+    for process in left:
+        os.kill(process, signal.SIGKILL)
+    assert left == []
+
+
+@pytest.fixture
+def plain(fake_plugin, plugin_folder):
+    """The folder of mocks/plain.py, which is like the mock but not on the SDK."""
+    source = (Path(__file__).parent / "mocks/plain.py").read_text()
+    return plugin_folder(fake_plugin(source, python=True), name="plain")
+
+
+@pytest.fixture
 def deed(case):
     """deed("a.data", "crash") writes a case that has a mock do that, and otherwise return 7."""
 
@@ -156,6 +194,15 @@ def require_plugin():
 def root():
     if os.geteuid() != 0:
         pytest.skip("needs root")
+
+
+@pytest.fixture
+def own_mounts():
+    """The words that give a command mounts of its own, which end with it."""
+    words = ["unshare", "--mount"] + ["--map-root-user"] * (os.geteuid() != 0)
+    if run_command(*words, "mount", "-t", "tmpfs", "none", "/tmp").status != 0:
+        pytest.skip("needs a mount namespace")
+    return words
 
 
 @pytest.fixture

@@ -3,49 +3,15 @@
 import os
 import signal
 import subprocess
-import time
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
 import pytest
 
-from conftest import MOCK, RUNNER
+from conftest import MOCK, RUNNER, eventually, run_command
 
 TIMEOUT = "1.5"
 
-
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return condition()
-
-
-@pytest.fixture(autouse=True)
-def descendants(tmp_path, monkeypatch):
-    """Lists the live processes that this test started, and insists that there are none after it."""
-    monkeypatch.setenv("LOCKSTEP_TEST", str(tmp_path))
-
-    def find():
-        found = []
-        for process in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                if f"LOCKSTEP_TEST={tmp_path}\0".encode() in (process / "environ").read_bytes():
-                    found.append(int(process.name))
-        return found
-
-    yield find
-    eventually(lambda: not find())
-    left = find()
-    for process in left:
-        os.kill(process, signal.SIGKILL)
-    assert left == []
-
-
-@pytest.fixture
-def plain(fake_plugin, plugin_folder):
-    source = (Path(__file__).parent / "mocks/plain.py").read_text()
-    return plugin_folder(fake_plugin(source, python=True), name="plain")
+pytestmark = pytest.mark.usefixtures("descendants")
 
 
 @pytest.fixture
@@ -66,13 +32,14 @@ def each_plugin(*names):
 def run_among_others(runner, deed, case, tmp_path):
     """Runs one deed in the middle of innocent cases, which must all pass with their own result."""
 
-    def run(plugin, word):
+    def run(plugin, word, *flags):
         innocent = [
             case(f"{number:02}.data", f"mov r0, {number}; exit", result=number).name
             for number in range(40)
         ]
         name = deed("20x.data", word).name
-        done = runner(tmp_path, "--plugin_path", plugin, "--timeout", TIMEOUT, "--jobs", 2)
+        flags = flags or ("--timeout", TIMEOUT)
+        done = runner(tmp_path, "--plugin_path", plugin, *flags, "--jobs", 2)
         verdicts = done.verdicts
         verdict = verdicts.pop(name)
         assert verdicts == dict.fromkeys(innocent, "PASS")
@@ -120,6 +87,52 @@ def test_a_deed_is_pinned_on_its_case(run_among_others, plugin, word, verdict, m
 )
 def test_a_deed_of_one_protocol_is_pinned_on_its_case(run_among_others, plugin, word, start):
     assert run_among_others(plugin, word).startswith(start)
+
+
+@each_plugin("classic", "mock", "plain")
+@pytest.mark.parametrize("word", ["eat", "eat-in-daemon"])
+def test_a_plugin_that_eats_memory_is_stopped(run_among_others, plugin, word):
+    line = run_among_others(plugin, word, "--memory_limit", 64, "--timeout", 60)
+    assert line.startswith("ERROR Plugin crashed: it was stopped for holding more than 64 MiB")
+
+
+@each_plugin("classic", "mock")
+@pytest.mark.parametrize("word", ["reserve", "share"])
+def test_memory_that_is_reserved_or_shared_is_no_excess(run_among_others, plugin, word):
+    assert run_among_others(plugin, word, "--memory_limit", 128, "--timeout", 60) == "PASS"
+
+
+def test_a_plugin_that_eats_memory_before_it_greets_is_stopped(
+    runner, deed, fake_plugin, plugin_folder
+):
+    script = fake_plugin("import time; meal = b'x' * 2**27; time.sleep(99)", python=True)
+    run = runner(deed("a.data"), "--plugin_path", plugin_folder(script), "--memory_limit", 64)
+    assert run.status == 2
+    assert "did not start: it was stopped for holding more than 64 MiB" in run.stderr
+
+
+@pytest.mark.slow
+def test_memory_is_limited_by_default(run_among_others, mock):
+    line = run_among_others(mock, "gorge", "--timeout", 100)
+    assert line.startswith("ERROR Plugin crashed: it was stopped for")
+
+
+def test_a_plugin_that_takes_the_last_memory_is_stopped(deed, mock, write, own_mounts):
+    meminfo = write("meminfo", "MemTotal: 16000000 kB\nMemAvailable: 500000 kB\n")
+    mount = f'mount --bind {meminfo} /proc/meminfo && exec "$@"'
+    words = RUNNER, deed("a.data", "gorge"), "--plugin_path", mock, "--timeout", 60
+    run = run_command(*own_mounts, "sh", "-c", mount, "sh", *words)
+    assert "stopped for taking the last of the machine's memory" in run.messages["a.data"]
+
+
+@pytest.mark.parametrize(
+    ("plugin", "processes"), [("classic", 3), ("mock", 4), ("plain", 3)], indirect=["plugin"]
+)
+def test_what_a_plugin_started_dies_with_a_killed_runner(deed, plugin, processes, descendants):
+    words = deed("a.data", "child-hang"), "--plugin_path", plugin, "--timeout", "0", "--jobs", "1"
+    with runner_at_a_terminal(*words):
+        assert eventually(lambda: len(descendants()) >= processes)
+    assert eventually(lambda: not descendants())
 
 
 def test_a_stuck_supervisor_times_out(runner, deed, mock):

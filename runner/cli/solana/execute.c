@@ -1,7 +1,7 @@
 /* `runner execute`: a target's Effects and all that it prints, or one case in gdb. */
 #include "runner/cli/solana/batch.h"
 #include "runner/cli/solana/commands.h"
-#include "runner/process/caller.h"
+#include "runner/process/privilege.h"
 #include "runner/report/printable.h"
 
 #include <errno.h>
@@ -57,7 +57,7 @@ static bool execute_each(struct executing *executing, struct error *error)
     struct batch *batch = &executing->batch;
     executing->log = memfd_create("printed", MFD_CLOEXEC);
     /* A plugin that gives up root could not open it. */
-    if (executing->log >= 0 && !sudo_caller(&(struct caller){0}))
+    if (executing->log >= 0 && !privilege_is_lowered())
         batch->targets.log_file =
             arena_printf(batch->arguments->arena, "/proc/%d/fd/%d", getpid(), executing->log);
     bool is_complete = batch_run(batch, execute_case, NULL, error);
@@ -94,7 +94,8 @@ static void debug(const struct batch *batch, struct error *error)
     const char **words = ARENA_NEW(arena, const char *, COUNT_OF(opening) + host.word_count);
     memcpy(mempcpy(words, opening, sizeof opening), host.words + 1,
            host.word_count * sizeof *words);
-    execvp(words[0], (char **)words);
+    if (privilege_settle(false))
+        execvp(words[0], (char **)words);
     error_set(error, "cannot start gdb: %s", strerror(errno));
 }
 

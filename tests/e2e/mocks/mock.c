@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static bool refuses_everything;
@@ -60,6 +61,62 @@ static void leave_child_and_crash(void)
     crash();
 }
 
+static void leave_child_and_hang(void)
+{
+    leave_child();
+    hang();
+}
+
+static void take_memory(size_t size, int flags)
+{
+    if (mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0) ==
+        MAP_FAILED)
+        abort();
+}
+
+static void eat(void)
+{
+    take_memory(96 * MIB, MAP_POPULATE);
+    hang();
+}
+
+static void eat_in_daemon(void)
+{
+    if (fork() > 0)
+        hang();
+    setsid();
+    if (fork() == 0)
+        eat();
+    _exit(0);
+}
+
+static void gorge(void)
+{
+    for (int i = 0; i < 1000; i++)
+        take_memory(10 * MIB, MAP_POPULATE);
+    hang();
+}
+
+/* Long enough for its memory to be looked at. */
+static void linger(void)
+{
+    usleep(300 * 1000);
+}
+
+static void reserve(void)
+{
+    take_memory(1024 * MIB, MAP_NORESERVE);
+    linger();
+}
+
+static void share(void)
+{
+    take_memory(48 * MIB, MAP_POPULATE);
+    for (int i = 0; i < 3; i++)
+        leave_child();
+    linger();
+}
+
 static void poison(void)
 {
     is_poisoned = true;
@@ -88,6 +145,12 @@ static const struct {
     {"child", leave_child},
     {"daemon", leave_daemon},
     {"child-crash", leave_child_and_crash},
+    {"child-hang", leave_child_and_hang},
+    {"eat", eat},
+    {"eat-in-daemon", eat_in_daemon},
+    {"gorge", gorge},
+    {"reserve", reserve},
+    {"share", share},
     {"poison", poison},
     {"kill-supervisor", kill_supervisor},
     {"stop-supervisor", stop_supervisor},

@@ -23,9 +23,20 @@ def requests():
         yield request, sys.stdin.buffer.read(size)
 
 
-def misbehave(deed, request):
-    if deed == b"hang" or (deed.startswith(b"child") and os.fork() == 0):
+def eat(in_daemon):
+    if in_daemon and os.fork() > 0:
         time.sleep(1000)
+    if in_daemon and os.fork() > 0:
+        os._exit(0)
+    meal = b"x" * (96 << 20)
+    time.sleep(len(meal))
+
+
+def misbehave(deed, request):
+    if (deed.startswith(b"child") and os.fork() == 0) or deed.endswith(b"hang"):
+        time.sleep(1000)
+    if deed.startswith(b"eat"):
+        eat(deed == b"eat-in-daemon")
     if deed.endswith(b"crash"):
         print("last words", file=sys.stderr, flush=True)
         os.abort()

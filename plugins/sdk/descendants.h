@@ -1,0 +1,46 @@
+/* A process with all that it has started: how much memory they hold, and how they are made to end.
+ * The runner and the supervisor both answer for such families. */
+#pragma once
+
+#include "isa/support/buffer.h"
+
+#include <sys/types.h>
+
+/* Kills the descendants of `pid`, in whatever group they are, but not the process itself. Returns
+ * how many it could signal. */
+size_t descendants_kill(pid_t pid);
+
+/* A pipe that has Linux kill a process group when its holder dies, however that dies. A fork of the
+ * holder must close its copy. */
+struct lifeline {
+    int ends[2];
+};
+
+#define NO_LIFELINE ((struct lifeline){{-1, -1}})
+
+struct lifeline lifeline_open(pid_t group);
+/* If this is the last copy, it kills what is left of the group. */
+void lifeline_close(struct lifeline *lifeline);
+
+#define DEFAULT_MEMORY_LIMIT ((uint64_t)8192 * MIB)
+
+/* Memory is sampled rather than capped: sanitizers and JITs reserve terabytes that they never
+ * touch, and a runtime that is refused memory may pass that off as refusing the program. */
+struct memory_watch {
+    uint64_t limit; /* bytes; 0 for none */
+    int64_t next_look;
+    uint64_t held; /* at the last look */
+    enum {
+        MEMORY_FINE,
+        MEMORY_OVER_LIMIT,
+        MEMORY_RUNNING_OUT, /* the machine's, into which it is growing */
+    } state;
+};
+
+/* For a process that has just started. */
+struct memory_watch memory_watch_start(uint64_t limit);
+/* Kills the family if it holds too much. Between looks it costs nothing, so call it often: at least
+ * ten times a second. */
+void memory_watch_enforce(struct memory_watch *watch, pid_t pid, int64_t now);
+/* As describe_death(), for a family that it killed. */
+void memory_watch_describe(struct buffer *out, const struct memory_watch *watch);
