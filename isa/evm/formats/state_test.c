@@ -5,12 +5,29 @@
 #include "isa/evm/rlp.h"
 #include "isa/evm/scenario.h"
 #include "isa/evm/signatures.h"
-#include "isa/support/json.h"
+#include "isa/support/json_sieve.h"
 
 enum {
     USUAL_BASE_FEE = 10, /* what the fillers assume where none is given */
     AUTHORIZATION_MAGIC = 0x05,
 };
+
+/* Most of a file is other forks, and the states and encodings that `hash` stands for. */
+static const struct json_sieve entry_sieve[] = {
+    {"indexes", NULL}, {"hash", NULL}, {"logs", NULL}, {"expectException", NULL}, {0},
+};
+static const struct json_sieve post_sieve[] = {
+    {"Cancun", entry_sieve},
+    {"Prague", entry_sieve},
+    {"Osaka", entry_sieve},
+    {0},
+};
+_Static_assert(COUNT_OF(post_sieve) == EVM_LATEST_FORK + 1, "each fork needs a row");
+static const struct json_sieve test_sieve[] = {
+    {"env", NULL},        {"pre", NULL},    {"transaction", NULL},
+    {"post", post_sieve}, {"config", NULL}, {0},
+};
+static const struct json_sieve file_sieve[] = {{"*", test_sieve}, {0}};
 
 /* The first fault is kept, and reading goes on with zeros. */
 struct parser {
@@ -340,6 +357,7 @@ static bool read_test(struct parser *parser, const char *name, const json_t *tes
         }
     }
     parser->arena = shared;
+    arena_reset(shared);
     arena_free(&arena);
     return goes_on && !parser->has_failed;
 }
@@ -360,10 +378,11 @@ bool state_test_read(const struct case_file *file, struct error *error)
         file->emit(file, &(struct test_case){.harness = &evm_harness, .stands_for_file = true});
         return true;
     }
-    json_t *root = json_of_file(file->path, file->contents, error);
+    json_t *root = json_sift(file_sieve, JSON_REJECT_DUPLICATES, file->path, file->contents, error);
     if (!root)
         return false;
-    struct parser parser = {.file = file, .arena = file->arena, .error = error};
+    struct arena arena = {0};
+    struct parser parser = {.file = file, .arena = &arena, .error = error};
     const char *name = NULL;
     json_t *test;
     bool is_state_test = holds_state_tests(root);
@@ -377,5 +396,6 @@ bool state_test_read(const struct case_file *file, struct error *error)
     else if (!parser.has_cases)
         file->emit(file, &(struct test_case){.harness = &evm_harness, .skip_reason = reason});
     json_decref(root);
+    arena_free(&arena);
     return !parser.has_failed;
 }
