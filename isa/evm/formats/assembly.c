@@ -2,12 +2,15 @@
  * arguments in `add(1, 2)` are pushed last first, as Yul does. */
 #include "isa/evm/formats/assembly.h"
 
+#include "isa/support/table.h"
+
 #include <ctype.h>
-#include <stdlib.h>
+#include <strings.h>
 
 enum {
     LABEL_SIZE = 2,
     MOST_NESTING = 64,
+    MOST_ITEMS = 1000 * 1000,
 };
 
 struct item {
@@ -18,7 +21,7 @@ struct item {
 };
 
 struct assembler {
-    struct arena *arena;
+    struct arena *arena; /* for the items */
     struct line_reader *reader;
     struct error *error;
     struct text line;
@@ -71,6 +74,12 @@ static bool is_name(struct text token)
     return token.size && (isalpha((uint8_t)token.data[0]) || token.data[0] == '_');
 }
 
+static bool has_room(const struct assembler *assembler)
+{
+    return assembler->count <= MOST_ITEMS ||
+           FAIL(assembler->error, "code has at most %d instructions and labels", MOST_ITEMS);
+}
+
 /* A `size` of -1 asks for the smallest. */
 static bool add_push(struct assembler *assembler, struct text operand, int size)
 {
@@ -118,7 +127,8 @@ static bool read_application(struct assembler *assembler, struct text name, unsi
     for (bool has_more = !text_equals(peek_token(assembler), ")"); has_more; count++) {
         struct text token = take_token(assembler);
         if (!(take_mark(assembler, "(") ? read_application(assembler, token, nesting + 1)
-                                        : add_push(assembler, token, -1)))
+                                        : add_push(assembler, token, -1)) ||
+            !has_room(assembler))
             return false;
         has_more = take_mark(assembler, ",");
     }
@@ -141,7 +151,7 @@ static bool read_raw_bytes(struct assembler *assembler, struct text token)
 static bool read_statement(struct assembler *assembler, struct text token)
 {
     size_t start = assembler->count;
-    int opcode = evm_opcode_named(token);
+    int opcode = is_name(token) ? evm_opcode_named(token) : -1;
     if (is_name(token) && take_mark(assembler, ":")) {
         add_item(assembler, (struct bytes){0}, token);
     } else if (take_mark(assembler, "(")) {
@@ -155,7 +165,7 @@ static bool read_statement(struct assembler *assembler, struct text token)
         return add_push(assembler, take_token(assembler), opcode < 0 ? -1 : opcode - EVM_PUSH0);
     } else if (opcode >= 0) {
         add_item(assembler, (struct bytes){&(uint8_t){opcode}, 1}, (struct text){0});
-    } else if (token.size >= 2 && memcmp(token.data, "0x", 2) == 0) {
+    } else if (token.size >= 2 && strncasecmp(token.data, "0x", 2) == 0) {
         return read_raw_bytes(assembler, token);
     } else {
         return FAIL(assembler->error, "unknown instruction '%.*s'%s", TEXT_ARGUMENTS(token),
@@ -164,42 +174,29 @@ static bool read_statement(struct assembler *assembler, struct text token)
     return true;
 }
 
-static int compare_labels(const void *left_item, const void *right_item)
-{
-    struct text left = ((const struct item *)left_item)->label;
-    struct text right = ((const struct item *)right_item)->label;
-    if (left.size != right.size)
-        return left.size < right.size ? -1 : 1;
-    return memcmp(left.data, right.data, left.size);
-}
-
 static bool fault_at(struct assembler *assembler, const struct item *item, const char *fault)
 {
     assembler->reader->number = item->line;
     return FAIL(assembler->error, "the label '%.*s' %s", TEXT_ARGUMENTS(item->label), fault);
 }
 
-static bool link_items(struct assembler *assembler, struct bytes *code)
+static bool link_items(struct assembler *assembler, struct arena *arena, struct bytes *code)
 {
-    struct item *labels = ARENA_NEW(assembler->arena, struct item, assembler->count + 1);
-    size_t label_count = 0;
+    struct table labels = {0};
     size_t size = 0;
-    for (size_t i = 0; i < assembler->count; size += assembler->items[i++].bytes.size) {
-        assembler->items[i].pc = size;
-        if (assembler->items[i].bytes.size == 0)
-            labels[label_count++] = assembler->items[i];
+    FOR_EACH (item, assembler->items, assembler->count) {
+        item->pc = size;
+        size += item->bytes.size;
+        if (item->bytes.size == 0 && table_add(assembler->arena, &labels, item->label, item))
+            return fault_at(assembler, item, "is defined twice");
     }
-    qsort(labels, label_count, sizeof *labels, compare_labels);
-    for (size_t i = 1; i < label_count; i++)
-        if (compare_labels(&labels[i - 1], &labels[i]) == 0)
-            return fault_at(assembler, &labels[i], "is defined twice");
-    uint8_t *bytes = arena_allocate(assembler->arena, size + 1);
+    uint8_t *bytes = arena_allocate(arena, size + 1);
     for (size_t i = 0; i < assembler->count; i++) {
         const struct item *item = &assembler->items[i];
         memcpy(bytes + item->pc, item->bytes.data, item->bytes.size);
         if (item->bytes.size == 0 || item->label.size == 0)
             continue;
-        const struct item *label = bsearch(item, labels, label_count, sizeof *item, compare_labels);
+        const struct item *label = table_find(&labels, item->label);
         if (!label)
             return fault_at(assembler, item, "is not defined");
         size_t target = label->pc;
@@ -215,11 +212,14 @@ static bool link_items(struct assembler *assembler, struct bytes *code)
 bool evm_assemble(struct arena *arena, struct line_reader *reader, struct bytes *code,
                   struct error *error)
 {
-    struct assembler assembler = {arena, reader, error, .line = text_of("")};
-    for (struct text token; (token = take_token(&assembler)).size;)
-        if (!read_statement(&assembler, token))
-            return false;
-    return link_items(&assembler, code);
+    struct arena scratch = {0};
+    struct assembler assembler = {&scratch, reader, error, .line = text_of("")};
+    bool is_read = true;
+    for (struct text token; is_read && (token = take_token(&assembler)).size;)
+        is_read = read_statement(&assembler, token) && has_room(&assembler);
+    is_read = is_read && link_items(&assembler, arena, code);
+    arena_free(&scratch);
+    return is_read;
 }
 
 void evm_disassemble(struct buffer *out, struct bytes code, bool annotates)

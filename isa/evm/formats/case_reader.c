@@ -1,16 +1,12 @@
-/* A file is cut into sections. Each case is then built from those before the first `-- case`,
- * which all cases share, and from its own. */
+/* A case is drafted section by section, and then encoded. */
+#include "isa/evm/formats/case_reader.h"
+
 #include "isa/evm/formats/assembly.h"
 #include "isa/evm/formats/case_values.h"
+#include "isa/support/table.h"
 
 enum {
     MOST_LINE_KINDS = 16
-};
-
-struct section {
-    enum evm_section kind;
-    struct text argument;
-    struct line_reader body; /* whose number is the header's */
 };
 
 /* What `-- expect` says. */
@@ -26,6 +22,7 @@ struct wanted_result {
 /* What `-- account` or `-- expect account` says. */
 struct account_lines {
     struct evm_allocation allocation;
+    struct table keys; /* of its slots */
     bool has_balance;
     bool has_nonce;
     bool has_code;
@@ -33,8 +30,9 @@ struct account_lines {
 };
 
 struct account_list {
-    struct account_lines *items;
+    struct account_lines **items;
     size_t count;
+    struct table by_address;
 };
 
 struct draft {
@@ -69,18 +67,24 @@ static void add_action(struct draft *draft, bool is_create)
     draft->has_type = draft->is_block_unused = false;
 }
 
+static struct text key_of(const struct word *word)
+{
+    return (struct text){(const char *)word, sizeof *word};
+}
+
 static bool open_account(struct draft *draft, struct account_list *list, struct text *argument)
 {
     struct word address = word_of(CASE_DEFAULT_CONTRACT);
     if (argument->size && !take_address(argument, &address, draft->error))
         return false;
-    size_t i = 0;
-    while (i < list->count && !word_equal(list->items[i].allocation.account.address, address))
-        i++;
-    if (i == list->count)
-        ARENA_APPEND(draft->arena, list->items, list->count,
-                     (struct account_lines){.allocation.account.address = address});
-    draft->account = &list->items[i];
+    draft->account = table_find(&list->by_address, key_of(&address));
+    if (draft->account)
+        return true;
+    draft->account = ARENA_NEW(draft->arena, struct account_lines, 1);
+    struct word *kept = &draft->account->allocation.account.address;
+    *kept = address;
+    table_add(draft->arena, &list->by_address, key_of(kept), draft->account);
+    ARENA_APPEND(draft->arena, list->items, list->count, draft->account);
     return true;
 }
 
@@ -113,9 +117,9 @@ static bool read_slot(struct draft *draft, struct text *rest)
         return FAIL(draft->error, "write `storage KEY = VALUE`, or `storage none`");
     if (!take_word(rest, &slot.value, draft->error))
         return false;
-    for (size_t i = 0; i < allocation->slot_count; i++)
-        if (word_equal(allocation->slots[i].key, slot.key))
-            return FAIL(draft->error, "this slot is given twice");
+    const struct word *key = arena_copy(draft->arena, &slot.key, sizeof slot.key);
+    if (table_add(draft->arena, &draft->account->keys, key_of(key), key))
+        return FAIL(draft->error, "this slot is given twice");
     ARENA_APPEND(draft->arena, allocation->slots, allocation->slot_count, slot);
     return true;
 }
@@ -256,7 +260,7 @@ static bool may_repeat(struct text name)
     return false;
 }
 
-static bool read_lines(struct draft *draft, struct section *section)
+static bool read_lines(struct draft *draft, struct evm_passage *section)
 {
     const char *seen[MOST_LINE_KINDS];
     size_t seen_count = 0;
@@ -278,7 +282,7 @@ static bool read_lines(struct draft *draft, struct section *section)
     return true;
 }
 
-static bool read_code(struct draft *draft, struct section *section, struct bytes *code)
+static bool read_code(struct draft *draft, struct evm_passage *section, struct bytes *code)
 {
     bool is_read = evm_assemble(draft->arena, &section->body, code, draft->error);
     draft->line = section->body.number;
@@ -302,7 +306,7 @@ static bool expects_state(const struct draft *draft)
 }
 
 /* Does what the header says. */
-static bool open_section(struct draft *draft, struct section *section)
+static bool open_section(struct draft *draft, struct evm_passage *section)
 {
     switch (section->kind) {
     case EVM_SECTION_CASE:
@@ -338,7 +342,7 @@ static bool open_section(struct draft *draft, struct section *section)
     }
 }
 
-static bool read_section(struct draft *draft, struct section section)
+static bool read_section(struct draft *draft, struct evm_passage section)
 {
     draft->line = section.body.number;
     draft->expects |= section.kind >= EVM_SECTION_EXPECT_ACCOUNT;
@@ -399,12 +403,12 @@ static bool finish_case(struct draft *draft, struct test_case *test)
         return FAIL(draft->error, "no transaction follows the last `-- block`");
     for (size_t i = 0; i < draft->accounts.count; i++)
         ARENA_APPEND(arena, scenario->accounts, scenario->account_count,
-                     draft->accounts.items[i].allocation);
+                     draft->accounts.items[i]->allocation);
     for (size_t i = 0; i < scenario->action_count; i++)
         ARENA_APPEND(arena, effects.receipts, effects.n_receipts,
                      wanted_receipt(arena, &draft->wanted[i]));
     for (size_t i = 0; i < draft->wanted_accounts.count; i++) {
-        const struct account_lines *lines = &draft->wanted_accounts.items[i];
+        const struct account_lines *lines = draft->wanted_accounts.items[i];
         ARENA_APPEND(arena, scenario->watched, scenario->watched_count,
                      lines->allocation.account.address);
         ARENA_APPEND(arena, state.accounts, state.n_accounts, wanted_account(arena, lines));
@@ -417,78 +421,14 @@ static bool finish_case(struct draft *draft, struct test_case *test)
     return true;
 }
 
-struct outline {
-    struct section *sections;
-    size_t count;
-    size_t shared_count;
-};
-
-static bool read_outline(const struct case_file *file, struct outline *outline, struct error *error)
+bool evm_case_read(struct arena *arena, const struct evm_passage *sections, size_t count,
+                   struct test_case *test, unsigned *line, struct error *error)
 {
-    struct line_reader reader;
-    if (!line_reader_open(&reader, text_of_bytes(file->contents), error))
-        return FAIL_AT(error, "%s: ", file->path);
-    ARENA_APPEND(file->arena, outline->sections, outline->count, (struct section){.body = reader});
-    for (struct text line; line_reader_next(&reader, &line);) {
-        const char *start = line.data;
-        enum evm_section kind = evm_section_of(&line);
-        if (!kind)
-            continue;
-        struct text *body = &outline->sections[outline->count - 1].body.rest;
-        body->size = start - body->data;
-        ARENA_APPEND(file->arena, outline->sections, outline->count,
-                     (struct section){kind, line, reader});
-    }
-    while (outline->shared_count < outline->count &&
-           outline->sections[outline->shared_count].kind != EVM_SECTION_CASE)
-        outline->shared_count++;
-    return true;
-}
-
-static bool check_label(struct draft *draft, const struct outline *outline, size_t first)
-{
-    struct text label = outline->sections[first].argument;
-    for (size_t i = outline->shared_count; i < first; i++)
-        if (outline->sections[i].kind == EVM_SECTION_CASE &&
-            bytes_equal(bytes_of_text(outline->sections[i].argument), bytes_of_text(label)))
-            return FAIL(draft->error, "another case has this name");
-    return label.size || FAIL(draft->error, "a case needs a name");
-}
-
-/* Of the sections from `first` to before `end`, which may be none. */
-static bool read_case(const struct case_file *file, const struct outline *outline, size_t first,
-                      size_t end, struct test_case *test, struct error *error)
-{
-    struct draft draft = {file->arena, error, .scenario.rules = CASE_DEFAULT_RULES,
+    struct draft draft = {arena, error, .scenario.rules = CASE_DEFAULT_RULES,
                           .block = EVM_DEFAULT_BLOCK, .effects = EVM__EFFECTS__INIT};
     bool is_read = true;
-    for (size_t i = 0; i < outline->shared_count && is_read; i++)
-        is_read = read_section(&draft, outline->sections[i]);
-    for (size_t i = first; i < end && is_read; i++)
-        is_read = read_section(&draft, outline->sections[i]) &&
-                  (i > first || check_label(&draft, outline, first));
-    if (!is_read || !finish_case(&draft, test))
-        return FAIL_AT(error, "%s:%u: ", file->path, draft.line ? draft.line : 1);
-    if (first < end)
-        test->label = arena_copy(file->arena, outline->sections[first].argument.data,
-                                 outline->sections[first].argument.size);
-    return true;
-}
-
-bool evm_file_read(const struct case_file *file, struct error *error)
-{
-    struct outline outline = {0};
-    if (!read_outline(file, &outline, error))
-        return false;
-    size_t end = outline.shared_count;
-    struct test_case test;
-    do {
-        size_t first = end;
-        while (end < outline.count &&
-               (end == first || outline.sections[end].kind != EVM_SECTION_CASE))
-            end++;
-        if (!read_case(file, &outline, first, end, &test, error))
-            return false;
-    } while (file->emit(file, &test) && end < outline.count);
-    return true;
+    for (size_t i = 0; i < count && is_read; i++)
+        is_read = read_section(&draft, sections[i]);
+    *line = larger_of(draft.line, 1);
+    return is_read && finish_case(&draft, test);
 }

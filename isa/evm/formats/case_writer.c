@@ -26,7 +26,8 @@ static void write_address(struct buffer *out, struct word address)
 
 static void write_hex(struct buffer *out, const char *before, struct bytes bytes)
 {
-    buffer_printf(out, "%s0x", before);
+    buffer_append_string(out, before);
+    buffer_append_string(out, "0x");
     buffer_append_hex(out, bytes, "");
 }
 
