@@ -141,11 +141,10 @@ bool word_parse(struct text text, struct word *word, struct error *error)
 void word_write_hex(struct buffer *out, struct word word, unsigned digits)
 {
     size_t count = larger_of(digits, (word_bit_length(word) + 3) / 4);
-    buffer_append_string(out, "0x");
-    uint8_t *text = buffer_reserve(out, count);
+    uint8_t *text = mempcpy(buffer_reserve(out, 2 + count), "0x", 2);
     for (size_t i = 0; i < count; i++)
         text[count - 1 - i] = "0123456789abcdef"[word.limbs[i / 16] >> i % 16 * 4 & 0xf];
-    out->size += count;
+    out->size += 2 + count;
 }
 
 void word_write_decimal(struct buffer *out, struct word word)

@@ -35,7 +35,6 @@ static inline uint32_t below(const struct dice *dice, size_t bound)
 
 /* Mostly one at the edge of some range. */
 struct word random_word(const struct dice *dice);
-struct word random_contract(const struct dice *dice);
 /* Of the cast, or a precompile's. */
 struct word random_address(const struct dice *dice);
 struct bytes random_data(const struct dice *dice, size_t size);

@@ -42,11 +42,6 @@ struct word random_word(const struct dice *dice)
     }
 }
 
-struct word random_contract(const struct dice *dice)
-{
-    return word_of(CAST_CONTRACT + below(dice, CAST_CONTRACT_COUNT));
-}
-
 static bool may_call(const struct dice *dice, unsigned number)
 {
     if (number >= PRECOMPILE_BN254_ADD && number <= PRECOMPILE_BN254_PAIRING)
@@ -75,7 +70,7 @@ struct word random_address(const struct dice *dice)
                                       CAST_DELEGATOR, CAST_EMPTY,        CAST_ABSENT,
                                       CAST_COINBASE};
     if (one_in(dice, 2))
-        return random_contract(dice);
+        return word_of(CAST_CONTRACT + below(dice, CAST_CONTRACT_COUNT));
     if (one_in(dice, 6))
         return random_precompile(dice);
     if (!one_in(dice, 8))

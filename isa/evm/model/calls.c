@@ -8,6 +8,7 @@
 enum {
     RESERVED_CODE_PREFIX = 0xef, /* EIP-3541 */
     CREATE2_PREFIX = 0xff,
+    LARGEST_KEPT_MEMORY = 128 << 10,
 };
 
 struct frame *frame_at(struct evm *evm, unsigned depth)
@@ -18,8 +19,21 @@ struct frame *frame_at(struct evm *evm, unsigned depth)
         frame->memory = (struct buffer){0};
         buffer_reserve(&frame->memory, KIB);
     }
+    const struct frame *caller = depth > 0 ? evm->frames[depth - 1] : NULL;
+    evm->frames[depth]->callers_memory = caller ? caller->callers_memory + caller->memory.size : 0;
     evm->frames[depth]->seen.depth = depth;
     return evm->frames[depth];
+}
+
+/* What a frame returned is of no use once its caller has ended. */
+static void release_large_memory(const struct frame *caller)
+{
+    unsigned depth = caller->seen.depth;
+    struct frame *frame = depth < DEPTH_LIMIT ? caller->evm->frames[depth + 1] : NULL;
+    if (frame && frame->memory.capacity > LARGEST_KEPT_MEMORY) {
+        buffer_free(&frame->memory);
+        buffer_reserve(&frame->memory, KIB);
+    }
 }
 
 static void enter(struct frame *frame, struct bytes code)
@@ -54,6 +68,7 @@ static struct evm_exit leave(struct frame *frame, ending end)
         exit = (struct evm_exit){.status = EVM_HALTED, .halt = end, .pc = pc};
     if (evm->hooks.leave)
         evm->hooks.leave(evm->hooks.owner, &frame->seen, &exit);
+    release_large_memory(frame);
     if (end != END_RETURN) {
         state_revert(&evm->state, start->state);
         evm->refund = start->refund;

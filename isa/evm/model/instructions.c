@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 enum {
-    MEMORY_LIMIT = 1 << 30, /* which costs two million million gas */
+    MEMORY_LIMIT = 1 << 30, /* of all open frames; a state test opens 1,024 of 1 MB */
+    LOG_LIMIT = 32 << 20,
     BLOCK_HASH_HISTORY = 256,
 };
 
@@ -23,8 +24,8 @@ ending grow_memory(struct frame *frame, uint64_t offset, uint64_t size)
     double_limb gas = memory_gas(words) - memory_gas(memory->size / WORD_SIZE);
     if (gas > frame->gas)
         return HALT_OUT_OF_GAS;
-    if (words > MEMORY_LIMIT / WORD_SIZE)
-        return give_up(frame->evm, "a frame's memory passes the model's limit of 1 GiB");
+    if (words > (MEMORY_LIMIT - frame->callers_memory) / WORD_SIZE)
+        return give_up(frame->evm, "its memory passes the model's limit of 1 GiB");
     frame->gas -= gas;
     size_t added = words * WORD_SIZE - memory->size;
     memset(buffer_reserve(memory, added), 0, added);
@@ -315,6 +316,8 @@ static ending emit_log(struct frame *frame, struct word *top, uint8_t opcode)
     if (!charge(frame, GAS_LOG_BYTE * data.size))
         return HALT_OUT_OF_GAS;
     struct evm *evm = frame->evm;
+    if (evm->logs.size + evm->log_data.size + data.size > LOG_LIMIT)
+        return give_up(evm, "its logs pass the model's limit of 32 MiB");
     struct evm_log *log = (struct evm_log *)buffer_reserve(&evm->logs, sizeof *log);
     evm->logs.size += sizeof *log;
     log->address = frame->seen.address;

@@ -198,6 +198,8 @@ ending interpret(struct frame *frame)
 do_BLOCK:
     ENTER(at);
 do_CALL_OUT:
+    if (UNLIKELY(evm->state.entry_count + evm->state.change_count > STATE_LIMIT))
+        END(give_up(frame->evm, "its state passes the model's limit of 2,000,000 changes"));
     CALL_OUT(instructions[at->opcode](frame, top, at->opcode));
     top = BYTES_FROM(top, at->reach);
     NEXT(1);

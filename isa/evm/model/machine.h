@@ -8,6 +8,7 @@
 enum {
     DEPTH_LIMIT = 1024,
     REMEMBERED_HASHES = 1024,
+    STATE_LIMIT = 2 * 1000 * 1000, /* entries and changes */
 };
 
 /* Why an instruction ends its frame: an `enum evm_halt`, or one of these. */
@@ -42,6 +43,7 @@ struct frame {
     struct word *top;
     uint64_t gas;
     struct buffer memory;
+    size_t callers_memory; /* in bytes, of all the frames above it */
     struct bytes output;
     struct bytes return_data;
     struct word stack[1 + STACK_LIMIT]; /* the first is below the bottom */

@@ -12,7 +12,7 @@ enum {
     FIRST_RECOVERY_ID = 27,
     MODEXP_HEADER_SIZE = 3 * WORD_SIZE,
     MODEXP_OSAKA_LIMIT = 1024, /* EIP-7823 */
-    MODEXP_MODEL_LIMIT = 1 << 28,
+    MODEXP_MODEL_LIMIT = 1 << 20,
 };
 
 static uint8_t *make_output(struct frame *frame, size_t size)
@@ -128,7 +128,7 @@ static ending modexp(struct frame *frame)
     if (!charge(frame, modexp_gas(frame, sizes)))
         return HALT_OUT_OF_GAS;
     if (sizes.modulus > MODEXP_MODEL_LIMIT)
-        return give_up(frame->evm, "a modulus passes the model's limit of 256 MiB");
+        return give_up(frame->evm, "a modulus passes the model's limit of 1 MiB");
     uint8_t *output = make_output(frame, sizes.modulus);
     struct bytes input = frame->seen.input;
     /* Past the input's end the modulus is zero, and so is the result. */

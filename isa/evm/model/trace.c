@@ -22,15 +22,29 @@ struct tracer {
     uint64_t gas;
 };
 
+/* Each takes the text between the value before it and its own. printf() would be most of a trace's
+ * time. */
+static inline void write_hex(struct buffer *out, const char *before, struct word number)
+{
+    buffer_append_string(out, before);
+    word_write_hex(out, number, 1);
+}
+
+static inline void write_decimal(struct buffer *out, const char *before, uint64_t number)
+{
+    buffer_append_string(out, before);
+    buffer_append_decimal(out, number);
+}
+
 static void close_line(struct tracer *tracer, uint64_t gas_left, const char *error)
 {
     if (!tracer->has_open_line)
         return;
     tracer->has_open_line = false;
-    buffer_printf(tracer->out, ",\"gasCost\":\"0x%" PRIx64 "\"", tracer->gas - gas_left);
+    write_hex(tracer->out, "\",\"gasCost\":\"", word_of(tracer->gas - gas_left));
     if (error)
-        buffer_printf(tracer->out, ",\"error\":\"%s\"", error);
-    buffer_append_string(tracer->out, "}\n");
+        buffer_printf(tracer->out, "\",\"error\":\"%s", error);
+    buffer_append_string(tracer->out, "\"}\n");
     if (tracer->out->size >= FLUSH_SIZE)
         tracer->is_stopped = !tracer->flush(tracer->out);
 }
@@ -42,19 +56,21 @@ static void on_step(void *owner, const struct evm_frame *frame, const struct evm
     close_line(tracer, step->gas, NULL);
     if (tracer->is_stopped)
         return;
-    buffer_printf(
-        out, "{\"pc\":%" PRIu32 ",\"op\":%u,\"gas\":\"0x%" PRIx64 "\",\"memSize\":%zu,\"stack\":[",
-        step->pc, step->opcode, step->gas, step->memory.size);
-    for (size_t i = 0; i < step->stack_size; i++) {
-        buffer_append_string(out, i ? ",\"" : "\"");
-        word_write_hex(out, step->stack[i], 1);
-        buffer_append_string(out, "\"");
-    }
-    buffer_printf(out, "],\"depth\":%u,\"returnData\":\"0x", frame->depth + 1);
+    write_decimal(out, "{\"pc\":", step->pc);
+    write_decimal(out, ",\"op\":", step->opcode);
+    write_hex(out, ",\"gas\":\"", word_of(step->gas));
+    write_decimal(out, "\",\"memSize\":", step->memory.size);
+    buffer_append_string(out, ",\"stack\":[");
+    for (size_t i = 0; i < step->stack_size; i++)
+        write_hex(out, i > 0 ? "\",\"" : "\"", step->stack[i]);
+    write_decimal(out, step->stack_size > 0 ? "\"],\"depth\":" : "],\"depth\":", frame->depth + 1);
+    buffer_append_string(out, ",\"returnData\":\"0x");
     buffer_append_hex(out, step->return_data, "");
+    /* One counter serves all frames, so it is never negative. */
+    write_decimal(out, "\",\"refund\":", step->refund);
+    buffer_append_string(out, ",\"opName\":\"");
     bool exists = evm_opcode_exists(step->opcode, tracer->evm->rules.fork);
-    buffer_printf(out, "\",\"refund\":%" PRId64 ",\"opName\":\"%s\"", step->refund,
-                  exists ? evm_opcodes[step->opcode].name : "UNDEFINED");
+    buffer_append_string(out, exists ? evm_opcodes[step->opcode].name : "UNDEFINED");
     tracer->has_open_line = true;
     tracer->opcode = step->opcode;
     tracer->gas = step->gas;
