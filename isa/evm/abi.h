@@ -9,7 +9,9 @@
 struct json_t;
 
 enum {
-    ABI_SELECTOR_SIZE = 4
+    ABI_SELECTOR_SIZE = 4,
+    ABI_DEEPEST_TYPE = 32,
+    ABI_RANDOM_SIZE = 1 << 16, /* arrays are drawn shorter, lest a value grow much larger */
 };
 
 enum abi_kind {
@@ -39,6 +41,8 @@ struct abi_type {
     size_t count;                   /* a tuple's members, or a fixed array's items */
     const struct abi_type *members; /* of an array, the one type of its items */
     size_t head_size;               /* the room that it takes in what encloses it */
+    size_t unit_size;               /* of its encoding, with one item in each dynamic array */
+    unsigned depth;                 /* how many arrays and tuples nest in it, with itself */
 };
 
 static inline bool abi_is_word(const struct abi_type *type)
@@ -99,9 +103,6 @@ struct word abi_clean_word(const struct abi_type *type, struct word word);
 
 /* Appends the value's own encoding; for a tuple of parameters, that is what follows a selector. */
 void abi_encode(struct buffer *out, const struct abi_type *type, const struct abi_value *value);
-/* Appends the selector and the arguments. */
-void abi_encode_call(struct buffer *out, const struct abi_entry *entry,
-                     const struct abi_value *arguments);
 /* False if `data` is short, points outside itself or holds a word that is not clean. The value may
  * point into `data`. */
 bool abi_decode(struct arena *arena, const struct abi_type *type, struct bytes data,
@@ -123,13 +124,17 @@ struct abi_palette {
 
 #define ABI_DEFAULT_PALETTE ((struct abi_palette){.most_items = 4})
 
+/* In ABI_RANDOM_SIZE; at least one. */
+static inline size_t abi_copies_that_fit(const struct abi_type *type)
+{
+    return larger_of(ABI_RANDOM_SIZE / larger_of(type->unit_size, 1), 1);
+}
+
 /* A valid value. Strings are ASCII, unless they come from the palette. */
 struct abi_value abi_random(struct arena *arena, struct random *random, const struct abi_type *type,
                             const struct abi_palette *palette);
 struct word abi_random_word(struct random *random, const struct abi_type *type,
                             const struct abi_palette *palette);
-/* Zeros, and nothing in what is dynamic. */
-struct abi_value abi_zero(struct arena *arena, const struct abi_type *type);
 
 /* For people, in printable ASCII: (1, -2, true, "a\n", 0x00ff, [3, 4]). */
 void abi_write_value(struct buffer *out, const struct abi_type *type,

@@ -52,18 +52,17 @@ void abi_encode(struct buffer *out, const struct abi_type *type, const struct ab
     }
 }
 
-void abi_encode_call(struct buffer *out, const struct abi_entry *entry,
-                     const struct abi_value *arguments)
-{
-    buffer_append(out, entry->hash, ABI_SELECTOR_SIZE);
-    abi_encode(out, &entry->inputs, arguments);
-}
-
 struct decoder {
     struct arena *arena;
-    /* Offsets may share what they point to, which could make a value of any size from little. */
-    size_t values_left;
+    /* Values, and bytes of strings. Offsets may share what they point to, which could make a value
+     * of any size from little. */
+    size_t budget;
 };
+
+static bool spend(struct decoder *decoder, size_t cost)
+{
+    return !__builtin_sub_overflow(decoder->budget, cost, &decoder->budget);
+}
 
 static struct bytes bytes_after(struct bytes data, size_t count)
 {
@@ -83,9 +82,8 @@ static bool decode(struct decoder *decoder, const struct abi_type *type, struct 
 static bool decode_items(struct decoder *decoder, const struct abi_type *type, struct bytes data,
                          struct abi_value *value)
 {
-    if (value->count > decoder->values_left)
+    if (!spend(decoder, value->count))
         return false;
-    decoder->values_left -= value->count;
     value->items = arena_allocate(decoder->arena, value->count * sizeof *value->items);
     struct bytes heads = data;
     for (size_t i = 0; i < value->count; i++) {
@@ -117,13 +115,14 @@ static bool decode(struct decoder *decoder, const struct abi_type *type, struct 
         return read_size(data, rest.size, &value->count) &&
                decode_items(decoder, type, rest, value);
     value->bytes.data = rest.data;
-    return read_size(data, rest.size, &value->bytes.size);
+    return read_size(data, rest.size, &value->bytes.size) && spend(decoder, value->bytes.size);
 }
 
 bool abi_decode(struct arena *arena, const struct abi_type *type, struct bytes data,
                 struct abi_value *value)
 {
-    struct decoder decoder = {arena, data.size + WORD_SIZE};
+    /* A word may lie in an array or tuple at every level, and then in the list of parameters. */
+    struct decoder decoder = {arena, (data.size / WORD_SIZE + 1) * (ABI_DEEPEST_TYPE + 2)};
     return decode(&decoder, type, data.data ? data : bytes_of_text(text_of("")), value);
 }
 

@@ -94,8 +94,10 @@ static struct bytes draw_bytes(struct arena *arena, struct random *random,
     return (struct bytes){bytes, size};
 }
 
-struct abi_value abi_random(struct arena *arena, struct random *random, const struct abi_type *type,
-                            const struct abi_palette *palette)
+/* The value may take `room` times its type's `unit_size`. */
+static struct abi_value draw_value(struct arena *arena, struct random *random,
+                                   const struct abi_type *type, const struct abi_palette *palette,
+                                   size_t room)
 {
     struct abi_value value = {.count = type->count};
     if (abi_is_word(type)) {
@@ -110,22 +112,20 @@ struct abi_value abi_random(struct arena *arena, struct random *random, const st
     if (type->kind == ABI_ARRAY) {
         size_t spread = palette->most_items - palette->fewest_items;
         spread = random_one_in(random, 2) ? smaller_of(spread, 3) : spread;
-        value.count = palette->fewest_items + random_below(random, spread + 1);
+        value.count = smaller_of(palette->fewest_items + random_below(random, spread + 1), room);
+        room /= larger_of(value.count, 1);
         /* Or nesting would multiply the size. */
         inner.most_items = (palette->most_items + 1) / 2;
         inner.fewest_items = smaller_of(palette->fewest_items, 1);
     }
     value.items = arena_allocate(arena, value.count * sizeof *value.items);
     for (size_t i = 0; i < value.count; i++)
-        value.items[i] = abi_random(arena, random, abi_item_type(type, i), &inner);
+        value.items[i] = draw_value(arena, random, abi_item_type(type, i), &inner, room);
     return value;
 }
 
-struct abi_value abi_zero(struct arena *arena, const struct abi_type *type)
+struct abi_value abi_random(struct arena *arena, struct random *random, const struct abi_type *type,
+                            const struct abi_palette *palette)
 {
-    struct abi_value value = {.count = type->count};
-    value.items = ARENA_NEW(arena, struct abi_value, value.count);
-    for (size_t i = 0; i < value.count; i++)
-        value.items[i] = abi_zero(arena, abi_item_type(type, i));
-    return value;
+    return draw_value(arena, random, type, palette, abi_copies_that_fit(type));
 }

@@ -6,23 +6,10 @@
 #include <jansson.h>
 
 enum {
-    DEEPEST_TYPE = 32,
     FUNCTION_WIDTH = ADDRESS_SIZE + ABI_SELECTOR_SIZE,
+    LONGEST_SPELLING = 1 << 16,
 };
 #define LARGEST_TYPE MIB
-
-/* The size of the shortest encoding. */
-static size_t least_size(const struct abi_type *type)
-{
-    if (type->kind != ABI_TUPLE && type->kind != ABI_FIXED_ARRAY)
-        return type->is_dynamic ? 2 * WORD_SIZE : WORD_SIZE;
-    if (type->kind == ABI_FIXED_ARRAY)
-        return type->count * larger_of(least_size(type->members), 1);
-    size_t size = 0;
-    for (size_t i = 0; i < type->count; i++)
-        size += least_size(&type->members[i]);
-    return size;
-}
 
 static struct abi_type type_of(enum abi_kind kind, const char *name, bool is_dynamic)
 {
@@ -31,7 +18,13 @@ static struct abi_type type_of(enum abi_kind kind, const char *name, bool is_dyn
                              .label = "",
                              .source_name = "",
                              .is_dynamic = is_dynamic,
-                             .head_size = WORD_SIZE};
+                             .head_size = WORD_SIZE,
+                             .unit_size = is_dynamic ? 2 * WORD_SIZE : WORD_SIZE};
+}
+
+static bool is_within_limits(const struct abi_type *type)
+{
+    return type->unit_size <= LARGEST_TYPE && type->depth <= ABI_DEEPEST_TYPE;
 }
 
 struct abi_type abi_tuple_of(struct arena *arena, const struct abi_type *members, size_t count)
@@ -39,16 +32,22 @@ struct abi_type abi_tuple_of(struct arena *arena, const struct abi_type *members
     struct buffer names = {0};
     bool is_dynamic = false;
     size_t size = 0;
+    size_t unit_size = 0;
+    unsigned depth = 0;
     for (size_t i = 0; i < count; i++) {
         buffer_printf(&names, "%s%s", i > 0 ? "," : "", members[i].name);
         is_dynamic |= members[i].is_dynamic;
         size += members[i].head_size;
+        unit_size += members[i].unit_size;
+        depth = larger_of(depth, members[i].depth);
     }
     struct abi_type tuple =
         type_of(ABI_TUPLE, arena_printf(arena, "(%s)", buffer_string(&names)), is_dynamic);
     buffer_free(&names);
     tuple.members = members;
     tuple.count = count;
+    tuple.unit_size = unit_size;
+    tuple.depth = depth + 1;
     if (!is_dynamic)
         tuple.head_size = size;
     return tuple;
@@ -112,13 +111,13 @@ static bool take_plain_type(struct arena *arena, struct text *rest, struct abi_t
 }
 
 /* Wraps `type` in an array for each [] or [N] at the front of `rest`. */
-static bool take_dimensions(struct arena *arena, struct text *rest, unsigned depth,
-                            struct abi_type *type)
+static bool take_dimensions(struct arena *arena, struct text *rest, struct abi_type *type)
 {
-    while (least_size(type) <= LARGEST_TYPE && text_take_prefix(rest, "[")) {
+    while (is_within_limits(type) && text_take_prefix(rest, "[")) {
         const struct abi_type *item = arena_copy(arena, type, sizeof *type);
         if (text_take_prefix(rest, "]")) {
             *type = type_of(ABI_ARRAY, arena_printf(arena, "%s[]", item->name), true);
+            type->unit_size += item->unit_size;
         } else {
             size_t count = take_count(rest);
             if (count == 0 || !text_take_prefix(rest, "]"))
@@ -126,44 +125,45 @@ static bool take_dimensions(struct arena *arena, struct text *rest, unsigned dep
             *type = type_of(ABI_FIXED_ARRAY, arena_printf(arena, "%s[%zu]", item->name, count),
                             item->is_dynamic);
             type->count = count;
+            type->unit_size = count * item->unit_size;
             if (!item->is_dynamic)
                 type->head_size = count * item->head_size;
         }
         type->members = item;
-        if (++depth > DEEPEST_TYPE)
-            return false;
+        type->depth = item->depth + 1;
     }
-    return least_size(type) <= LARGEST_TYPE;
+    return is_within_limits(type);
 }
 
 static bool take_type(struct arena *arena, struct text *rest, unsigned depth, struct abi_type *type)
 {
     if (!text_take_prefix(rest, "("))
-        return take_plain_type(arena, rest, type) && take_dimensions(arena, rest, depth, type);
+        return take_plain_type(arena, rest, type) && take_dimensions(arena, rest, type);
     struct abi_type *members = NULL;
     size_t count = 0;
     while (!text_take_prefix(rest, ")")) {
         struct abi_type member;
-        if (depth == DEEPEST_TYPE || (count > 0 && !text_take_prefix(rest, ",")) ||
+        if (depth == ABI_DEEPEST_TYPE || (count > 0 && !text_take_prefix(rest, ",")) ||
             !take_type(arena, rest, depth + 1, &member))
             return false;
         ARENA_APPEND(arena, members, count, member);
     }
     *type = abi_tuple_of(arena, members, count);
-    return count > 0 && take_dimensions(arena, rest, depth, type);
+    return count > 0 && take_dimensions(arena, rest, type);
 }
 
 static bool refuse_type(struct text text, struct error *error)
 {
     return FAIL(error, "'%.*s' is not an ABI type of at most 1 MiB and %d levels",
-                TEXT_ARGUMENTS(text), DEEPEST_TYPE);
+                TEXT_ARGUMENTS(text), ABI_DEEPEST_TYPE);
 }
 
 bool abi_type_from_text(struct arena *arena, struct text text, struct abi_type *type,
                         struct error *error)
 {
     struct text rest = text;
-    return (take_type(arena, &rest, 0, type) && rest.size == 0) || refuse_type(text, error);
+    return (text.size <= LONGEST_SPELLING && take_type(arena, &rest, 0, type) && rest.size == 0) ||
+           refuse_type(text, error);
 }
 
 static const char *string_in(struct arena *arena, const json_t *object, const char *key)
@@ -193,7 +193,7 @@ static bool read_parameter(struct arena *arena, const json_t *json, unsigned dep
     if (text_take_prefix(&rest, "tuple")) {
         if (!read_parameters(arena, json_object_get(json, "components"), depth + 1, type, error))
             return false;
-        if (type->count == 0 || !take_dimensions(arena, &rest, depth, type) || rest.size > 0)
+        if (type->count == 0 || !take_dimensions(arena, &rest, type) || rest.size > 0)
             return refuse_type(spelling, error);
     } else if (!abi_type_from_text(arena, spelling, type, error)) {
         return false;
@@ -216,15 +216,15 @@ static bool read_parameters(struct arena *arena, const json_t *list, unsigned de
 {
     if (list && !json_is_array(list) && !json_is_null(list))
         return FAIL(error, "its parameters are not an array");
-    if (depth > DEEPEST_TYPE)
-        return FAIL(error, "its tuples nest more than %d deep", DEEPEST_TYPE);
+    if (depth > ABI_DEEPEST_TYPE)
+        return FAIL(error, "its tuples nest more than %d deep", ABI_DEEPEST_TYPE);
     size_t count = json_array_size(list);
     struct abi_type *members = ARENA_NEW(arena, struct abi_type, count);
     for (size_t i = 0; i < count; i++)
         if (!read_parameter(arena, json_array_get(list, i), depth, &members[i], error))
             return false;
     *tuple = abi_tuple_of(arena, members, count);
-    return true;
+    return tuple->unit_size <= LARGEST_TYPE || FAIL(error, "its parameters take more than 1 MiB");
 }
 
 static struct abi_entry entry_of(struct arena *arena, const char *name, struct abi_type inputs)

@@ -10,10 +10,10 @@
 #include "runner/cli/program_input.h"
 #include "runner/report/printable.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <strings.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -35,6 +35,7 @@ struct generation {
     struct generate_options options;
     struct suite_job *jobs;
     size_t count;
+    struct table names;
     size_t failures;
     _Atomic int *states; /* by job */
     _Atomic size_t next;
@@ -42,12 +43,13 @@ struct generation {
     bool has_open_line;
 };
 
-static bool is_name_taken(const struct generation *generation, const char *name)
+/* Some file systems take no notice of case. */
+static bool claim_name(struct generation *generation, const char *name)
 {
-    for (size_t i = 0; i < generation->count; i++)
-        if (strcasecmp(generation->jobs[i].name, name) == 0)
-            return true;
-    return false;
+    char *lower = ARENA_JOIN(generation->arena, name);
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower(*at);
+    return !table_add(generation->arena, &generation->names, text_of(lower), lower);
 }
 
 static void add_jobs(struct generation *generation, const char *name, struct suite_job job)
@@ -55,7 +57,7 @@ static void add_jobs(struct generation *generation, const char *name, struct sui
     struct arena *arena = generation->arena;
     const struct generate_options *options = &generation->options;
     job.name = identifier_of(arena, name);
-    for (unsigned number = 2; is_name_taken(generation, job.name); number++)
+    for (unsigned number = 2; !claim_name(generation, job.name); number++)
         job.name = arena_printf(arena, "%s_%u", identifier_of(arena, name), number);
     job.settings = &options->settings;
     for (uint64_t run = 1; run <= options->runs; run++) {
@@ -98,6 +100,9 @@ static bool take_program(struct generation *generation, const char *path, struct
                     input.name);
     if (program.code.count == 0)
         return FAIL(error, "%s holds no instructions", input.name);
+    if (program.code.count > MOST_SEARCHED_SLOTS || program.memory.size > LARGEST_SEARCHED_MEMORY)
+        return FAIL(error, "%s: a search takes at most %d slots, and %d KiB of memory", input.name,
+                    MOST_SEARCHED_SLOTS, LARGEST_SEARCHED_MEMORY >> 10);
     struct searched_program *searched = ARENA_NEW(arena, struct searched_program, 1);
     *searched = (struct searched_program){program.dialect, program.code, program.sbpf_input,
                                           program.memory, generation->options.largest_memory};
@@ -105,7 +110,7 @@ static bool take_program(struct generation *generation, const char *path, struct
         elf_is_xdp(input.contents) && xdp_to_memory_program(arena, &searched->code))
         searched->largest_memory =
             larger_of(searched->largest_memory, XDP_PACKET_OFFSET + XDP_PACKET_ROOM);
-    const char *file = strrchr(input.name, '/') ? strrchr(input.name, '/') + 1 : input.name;
+    const char *file = basename(input.name);
     add_jobs(generation, arena_copy(arena, file, strcspn(file, ".")),
              (struct suite_job){.input = input.name, .program = searched});
     return true;

@@ -1,5 +1,6 @@
 #include "runner/cli/generate_flags.h"
 
+#include "runner/case/files.h"
 #include "runner/cli/program_input.h"
 #include "runner/generate/solar_config.h"
 #include "runner/process/pool.h"
@@ -11,7 +12,6 @@ enum {
     MOST_POPULATION = 1000,
     MOST_RUNS = 1000,
     MOST_ITEMS = 256,
-    LARGEST_MEMORY = 1 << 20,
 };
 
 /* Name, kind, value, SolAR's key or NULL, help. */
@@ -105,7 +105,9 @@ static bool adopt_config(const struct arguments *typed, struct arguments *all, s
     *all = (struct arguments){.arena = typed->arena, .program = typed->program};
     for (size_t i = 0; i < typed->count; i++)
         ARENA_APPEND(all->arena, all->items, all->count, typed->items[i]);
-    if (path && !config_read(typed->arena, path, &config, error))
+    struct bytes contents;
+    if (path && (!file_read(typed->arena, path, &contents, error) ||
+                 !config_read(typed->arena, path, contents, &config, error)))
         return false;
     for (size_t i = 0; i < config.count; i++)
         if (!adopt_entry(typed, &config.entries[i], all, error))
@@ -297,8 +299,8 @@ bool read_generate_options(const struct arguments *typed, struct generate_option
         read_search(arguments, &options->settings, error) &&
         read_contracts(arguments, &options->settings.contracts, error) &&
         arguments_number(arguments, &runs_option, 1, MOST_RUNS, &options->runs, error) &&
-        arguments_number(arguments, &max_memory_option, 1, LARGEST_MEMORY, &options->largest_memory,
-                         error) &&
+        arguments_number(arguments, &max_memory_option, 1, LARGEST_SEARCHED_MEMORY,
+                         &options->largest_memory, error) &&
         arguments_number(arguments, &jobs_option, 1, MOST_JOBS, &options->threads, error);
     if (!is_read && arguments_value(typed, &config_option))
         error_prepend(error, "in the flags or in %s: ", arguments_value(typed, &config_option));

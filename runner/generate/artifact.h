@@ -4,22 +4,7 @@
 
 #include "isa/evm/search/contract.h"
 #include "isa/evm/solidity/standard_json.h"
-#include "isa/support/names.h"
-
-/* JSON files, each read once, and released together. A zeroed one with an arena is ready. */
-struct json_shelf {
-    struct arena *arena;
-    json_t *files; /* by path */
-};
-
-const json_t *json_shelf_read(struct json_shelf *shelf, const char *path, struct error *error);
-/* Takes over the reference. */
-void json_shelf_put(struct json_shelf *shelf, const char *path, json_t *json);
-void json_shelf_close(struct json_shelf *shelf);
-
-/* Follows keys, which end in NULL; NULL where one is missing. */
-const json_t *json_at(const json_t *json, ...) __attribute__((sentinel));
-#define JSON_STRING_AT(...) json_string_value(json_at(__VA_ARGS__, NULL))
+#include "runner/generate/project_files.h"
 
 enum artifact_format {
     FORMAT_TRUFFLE,
@@ -42,7 +27,11 @@ struct artifact {
     const struct sources *sources;
 };
 
-bool json_is_artifact(const json_t *json);
+extern const struct json_sieve artifact_sieve[];
+extern const char *const artifact_code_keys[PART_COUNT];
+
+bool artifact_of_json(struct arena *arena, const char *path, const json_t *json,
+                      struct artifact *artifact, struct error *error);
 bool artifact_read(struct json_shelf *shelf, const char *path, struct artifact *artifact,
                    struct error *error);
 /* The contract `name` of the source `source_path`, which `output` must have. */
@@ -50,24 +39,21 @@ struct artifact artifact_in_output(const char *path, const json_t *output,
                                    const struct sources *sources, const char *source_path,
                                    const char *name);
 
+/* Without 0x; empty if it has none. */
+struct text artifact_digits(const struct artifact *artifact, enum code_part part);
 bool artifact_is_abstract(const struct artifact *artifact);
 bool artifact_is_library(const struct artifact *artifact);
+/* The folder that holds all the artifacts of its project, and the JSON files there. */
+const char *artifact_root(struct arena *arena, const struct artifact *artifact);
+struct names artifact_neighbours(struct json_shelf *shelf, const struct artifact *artifact);
 
-/* The contract lives in the shelf's arena, and outlasts the shelf. */
+/* linker.c. The contract lives in the shelf's arena, and outlasts the shelf. */
 bool artifact_to_contract(struct json_shelf *shelf, const struct artifact *artifact,
                           struct contract *contract, struct error *error);
 
-/* artifact_sources.c. What cannot be found is left out. */
+/* artifact_sources.c. What cannot be found within the project is left out. */
 void artifact_find_sources(struct json_shelf *shelf, const struct artifact *artifact,
                            struct contract *contract);
-/* The folder that holds all the artifacts of its project. */
-const char *artifact_root(struct arena *arena, const struct artifact *artifact);
 
-/* The files below `folder` whose names end so, sorted, but none of dependencies and caches. */
-struct names files_below(struct arena *arena, const char *folder, const char *ending);
-/* As file_read(), with LF for each CRLF. */
-bool file_read_with_unix_lines(struct arena *arena, const char *path, struct bytes *contents,
-                               struct error *error);
-bool string_ends_with(const char *string, const char *ending);
 /* `name`, with underscores in place of what Solidity or a file's name would not take. */
 const char *identifier_of(struct arena *arena, const char *name);

@@ -1,39 +1,29 @@
 /* Where each tool keeps the source maps, and the sources that they point into. */
 #include "isa/evm/keccak.h"
 #include "isa/evm/search/source_map.h"
-#include "runner/case/files.h"
 #include "runner/generate/artifact.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    DEEPEST_BUILD_FOLDER = 3 /* below its project's */
+};
 
 struct finder {
     struct json_shelf *shelf;
     struct arena *arena;
     const struct artifact *artifact;
     struct contract *contract;
-    struct error error; /* nobody is told: sources are optional */
+    struct error error;         /* nobody is told: sources are optional */
+    bool is_wanted[SOURCE_IDS]; /* a map points into it, and it has not been found */
 };
 
-/* The folder that holds `path`, and for `levels` above 1 one that is further up. */
-static const char *folder_above(struct arena *arena, const char *path, size_t levels)
+static const json_t *read_within(struct finder *finder, const char *folder, const char *path)
 {
-    char *real = realpath(path, NULL);
-    char *folder = arena_printf(arena, "%s", real ? real : path);
-    free(real);
-    for (char *slash; levels > 0 && (slash = strrchr(folder, '/')); levels--)
-        slash[slash == folder] = '\0';
-    return folder;
-}
-
-const char *artifact_root(struct arena *arena, const struct artifact *artifact)
-{
-    const char *folder = folder_above(arena, artifact->path, 1);
-    if (artifact->format == FORMAT_FOUNDRY && string_ends_with(folder, ".sol"))
-        return folder_above(arena, folder, 1);
-    if (artifact->format == FORMAT_HARDHAT &&
-        string_ends_with(folder, arena_printf(arena, "/%s", artifact->source_path)))
-        return arena_copy(arena, folder, strlen(folder) - strlen(artifact->source_path) - 1);
-    return folder;
+    return is_file_within(folder, path)
+               ? json_shelf_read(finder->shelf, artifact_sieve, path, &finder->error)
+               : NULL;
 }
 
 /* The names of public state variables. */
@@ -52,12 +42,7 @@ static void gather_getters(struct finder *finder, const json_t *node)
 
 static bool is_wanted(const struct finder *finder, int64_t id)
 {
-    const struct contract *contract = finder->contract;
-    for (size_t i = 0; i < contract->source_count; i++)
-        if (contract->sources[i].id == id)
-            return false;
-    return id >= 0 && (source_map_mentions(contract->source_maps[PART_RUNTIME], id) ||
-                       source_map_mentions(contract->source_maps[PART_CREATION], id));
+    return id >= 0 && id < SOURCE_IDS && finder->is_wanted[id];
 }
 
 static void add_source(struct finder *finder, int64_t id, const char *path, struct text text,
@@ -66,6 +51,7 @@ static void add_source(struct finder *finder, int64_t id, const char *path, stru
     struct contract *contract = finder->contract;
     if (!text.data || !is_wanted(finder, id))
         return;
+    finder->is_wanted[id] = false;
     text.data = arena_copy(finder->arena, text.data, text.size);
     ARENA_APPEND(finder->arena, contract->sources, contract->source_count,
                  (struct contract_source){arena_copy_string(finder->arena, path), text, id});
@@ -85,13 +71,15 @@ static struct text text_of_json(const json_t *string)
 static int64_t id_in(const json_t *holder)
 {
     const json_t *id = json_at(holder, "id", NULL);
-    return json_is_number(id) ? (int64_t)json_number_value(id) : -1;
+    return json_is_integer(id) ? json_integer_value(id) : -1;
 }
 
 static void keep_maps(struct finder *finder, const char *runtime, const char *creation)
 {
     finder->contract->source_maps[PART_RUNTIME] = arena_copy_string(finder->arena, runtime);
     finder->contract->source_maps[PART_CREATION] = arena_copy_string(finder->arena, creation);
+    source_map_mark_sources(runtime, finder->is_wanted);
+    source_map_mark_sources(creation, finder->is_wanted);
 }
 
 static void keep_nested_maps(struct finder *finder, const json_t *holder)
@@ -100,14 +88,29 @@ static void keep_nested_maps(struct finder *finder, const json_t *holder)
               JSON_STRING_AT(holder, "bytecode", "sourceMap"));
 }
 
+static int64_t truffle_id(const json_t *json)
+{
+    const char *range = JSON_STRING_AT(json, "ast", "src");
+    return range && strrchr(range, ':') ? strtol(strrchr(range, ':') + 1, NULL, 10) : -1;
+}
+
 static void add_truffle_source(struct finder *finder, const json_t *json)
 {
-    const json_t *ast = json_at(json, "ast", NULL);
-    const char *range = JSON_STRING_AT(ast, "src");
     const char *path = JSON_STRING_AT(json, "sourcePath");
-    if (range && strrchr(range, ':'))
-        add_source(finder, strtol(strrchr(range, ':') + 1, NULL, 10), path ? path : "source.sol",
-                   text_of_json(json_at(json, "source", NULL)), ast);
+    add_source(finder, truffle_id(json), path ? path : "source.sol",
+               text_of_json(json_at(json, "source", NULL)), json_at(json, "ast", NULL));
+}
+
+/* Ids start anew in each compilation, so a stranger may have one that is wanted. */
+static bool is_imported(const struct finder *finder, const json_t *neighbour)
+{
+    const char *path = JSON_STRING_AT(neighbour, "sourcePath");
+    if (!path || !is_wanted(finder, truffle_id(neighbour)))
+        return false;
+    FOR_EACH (source, finder->contract->sources, finder->contract->source_count)
+        if (text_contains(source->text, source_file_name(path)))
+            return true;
+    return false;
 }
 
 /* Each artifact holds its own source, so those that it imports are in its neighbours. */
@@ -118,24 +121,16 @@ static void find_truffle_sources(struct finder *finder)
     add_truffle_source(finder, json);
     if (!text_contains(text_of_json(json_at(json, "source", NULL)), "import"))
         return;
-    struct names paths =
-        files_below(finder->arena, artifact_root(finder->arena, finder->artifact), ".json");
-    for (size_t i = 0; i < paths.count; i++) {
-        const json_t *neighbour = json_shelf_read(finder->shelf, paths.items[i], &finder->error);
-        const char *path = JSON_STRING_AT(neighbour, "sourcePath");
-        /* Ids start anew in each compilation, so a stranger may have one that is wanted. */
-        const char *file = path && strpbrk(path, "/\\") ? path + strlen(path) : NULL;
-        while (file && !strchr("/\\", file[-1]))
-            file--;
-        bool is_imported = false;
-        for (size_t j = 0; file && j < finder->contract->source_count; j++)
-            is_imported |= text_contains(finder->contract->sources[j].text, file);
-        size_t before = finder->contract->source_count;
-        if (is_imported)
-            add_truffle_source(finder, neighbour);
-        /* What it imports may have been passed over already. */
-        if (finder->contract->source_count > before)
-            i = SIZE_MAX;
+    struct names paths = artifact_neighbours(finder->shelf, finder->artifact);
+    /* What a source imports may have been passed over already. */
+    for (size_t found = 0; found < finder->contract->source_count;) {
+        found = finder->contract->source_count;
+        FOR_EACH (path, paths.items, paths.count) {
+            const json_t *neighbour =
+                json_shelf_read(finder->shelf, artifact_sieve, *path, &finder->error);
+            if (is_imported(finder, neighbour))
+                add_truffle_source(finder, neighbour);
+        }
     }
 }
 
@@ -155,25 +150,23 @@ static void find_hardhat_sources(struct finder *finder)
 {
     struct arena *arena = finder->arena;
     const struct artifact *artifact = finder->artifact;
-    const char *folder = folder_above(arena, artifact->path, 1);
+    const char *folder = folder_of(arena, artifact->path);
+    const char *root = artifact_root(arena, artifact);
     const char *id = JSON_STRING_AT(artifact->json, "buildInfoId");
     const char *source_name = JSON_STRING_AT(artifact->json, "inputSourceName");
     const char *paths[2];
     if (id) {
-        const char *root = artifact_root(arena, artifact);
         paths[0] = arena_printf(arena, "%s/build-info/%s.json", root, id);
         paths[1] = arena_printf(arena, "%s/build-info/%s.output.json", root, id);
     } else {
         const char *debug = arena_printf(arena, "%s/%s.dbg.json", folder, artifact->name);
-        const char *build =
-            JSON_STRING_AT(json_shelf_read(finder->shelf, debug, &finder->error), "buildInfo");
+        const char *build = JSON_STRING_AT(read_within(finder, root, debug), "buildInfo");
         if (!build)
             return;
         paths[0] = paths[1] = arena_printf(arena, "%s/%s", folder, build);
     }
-    const json_t *input = json_shelf_read(finder->shelf, paths[0], &finder->error);
-    const json_t *output =
-        json_at(json_shelf_read(finder->shelf, paths[1], &finder->error), "output", NULL);
+    const json_t *input = read_within(finder, root, paths[0]);
+    const json_t *output = json_at(read_within(finder, root, paths[1]), "output", NULL);
     keep_nested_maps(finder,
                      json_at(output, "contracts", source_name ? source_name : artifact->source_path,
                              artifact->name, "evm", NULL));
@@ -191,16 +184,28 @@ static void add_foundry_source(struct finder *finder, const char *project, int64
     const json_t *json = finder->artifact->json;
     const char *hash = JSON_STRING_AT(json, "metadata", "sources", path, "keccak256");
     struct word expected;
-    struct bytes text;
-    if (!hash || !is_wanted(finder, id) || !word_parse(text_of(hash), &expected, &finder->error) ||
-        !file_read_with_unix_lines(
-            finder->arena,
-            *path == '/' ? path : arena_printf(finder->arena, "%s/%s", project, path), &text,
-            &finder->error))
+    if (!hash || !is_wanted(finder, id) || !word_parse(text_of(hash), &expected, &finder->error))
         return;
-    if (word_equal(keccak256(text), expected))
+    struct arena scratch = {0};
+    const char *file = *path == '/' ? path : ARENA_JOIN(&scratch, project, "/", path);
+    struct bytes text;
+    if (is_file_within(project, file) &&
+        file_read_with_unix_lines(&scratch, file, &text, &finder->error) &&
+        word_equal(keccak256(text), expected))
         add_source(finder, id, path, text_of_bytes(text),
                    id == id_in(json) ? json_at(json, "ast", NULL) : NULL);
+    arena_free(&scratch);
+}
+
+static const char *foundry_project(struct arena *arena, const char *root)
+{
+    const char *folder = root;
+    for (int level = 0; level < DEEPEST_BUILD_FOLDER; level++) {
+        folder = folder_of(arena, folder);
+        if (access(ARENA_JOIN(arena, folder, "/foundry.toml"), F_OK) == 0)
+            return folder;
+    }
+    return string_ends_with(root, "/out") ? folder_of(arena, root) : root;
 }
 
 static void find_foundry_sources(struct finder *finder)
@@ -211,14 +216,14 @@ static void find_foundry_sources(struct finder *finder)
     if (!artifact->source_path)
         return;
     const char *root = artifact_root(arena, artifact);
-    const char *project = folder_above(arena, root, 1);
+    const char *project = foundry_project(arena, root);
     int64_t own_id = id_in(artifact->json);
     add_foundry_source(finder, project, own_id, artifact->source_path);
-    struct names builds = files_below(arena, arena_printf(arena, "%s/build-info", root), ".json");
+    struct names builds =
+        json_shelf_list(finder->shelf, ARENA_JOIN(arena, root, "/build-info"), FOLDER_ITSELF);
     for (size_t i = 0; i < builds.count; i++) {
         const json_t *paths =
-            json_at(json_shelf_read(finder->shelf, builds.items[i], &finder->error),
-                    "source_id_to_path", NULL);
+            json_at(read_within(finder, root, builds.items[i]), "source_id_to_path", NULL);
         const char *own = JSON_STRING_AT(paths, arena_printf(arena, "%lld", (long long)own_id));
         const char *id;
         json_t *path;

@@ -62,7 +62,7 @@ static bool take(struct contract_finder *finder, const struct artifact *artifact
 {
     if (!is_named && !is_chosen(finder, artifact))
         return false;
-    names_add_once(finder->shelf.arena, &finder->found_names, artifact->name);
+    table_add_name(finder->shelf.arena, &finder->found_names, artifact->name);
     struct contract *contract = ARENA_NEW(finder->shelf.arena, struct contract, 1);
     struct error error;
     if (!artifact_to_contract(&finder->shelf, artifact, contract, &error))
@@ -88,18 +88,15 @@ static json_t *compiler_settings(const struct contract_finder *finder, bool opti
 }
 
 /* Unoptimised code follows its source most closely, but not every source compiles so. */
-static const json_t *compile(struct contract_finder *finder, const char *path,
-                             struct sources *sources, struct error *error)
+static json_t *compile(const struct contract_finder *finder, struct arena *arena, const char *path,
+                       struct sources *sources, struct error *error)
 {
-    struct arena *arena = finder->shelf.arena;
     if (!source_files_read(arena, path, sources, error))
         return NULL;
     json_t *output =
         solc_compile(arena, finder->solc, sources, compiler_settings(finder, false), error);
     if (!output && (strstr(error->message, "too deep") || strstr(error->message, "IR pipeline")))
         output = solc_compile(arena, finder->solc, sources, compiler_settings(finder, true), error);
-    if (output)
-        json_shelf_put(&finder->shelf, path, output);
     return output;
 }
 
@@ -108,13 +105,12 @@ static size_t find_in_source(struct contract_finder *finder, const char *path)
 {
     struct sources sources;
     struct error error;
-    const json_t *output = compile(finder, path, &sources, &error);
-    if (!output) {
+    struct arena scratch = {0};
+    json_t *output = compile(finder, &scratch, path, &sources, &error);
+    if (!output)
         finder->refuse(finder->owner, &error);
-        return 1;
-    }
-    size_t count = 0;
-    for (size_t i = 0; i < (finder->wanted_names.count > 0 ? sources.count : 1); i++) {
+    size_t count = !output;
+    for (size_t i = 0; output && i < (finder->wanted_names.count > 0 ? sources.count : 1); i++) {
         const char *source_path = sources.items[i].name;
         const char *name;
         json_t *json;
@@ -125,12 +121,14 @@ static size_t find_in_source(struct contract_finder *finder, const char *path)
             count += take(finder, &artifact, false);
         }
     }
+    json_decref(output);
+    arena_free(&scratch);
     return count;
 }
 
 static bool is_ignored(const struct contract_finder *finder, const char *path)
 {
-    return names_contain(finder->ignored_files, strrchr(path, '/') + 1);
+    return names_contain(finder->ignored_files, basename(path));
 }
 
 /* Elsewhere, a file that is not JSON may well be a package's settings, with comments. */
@@ -142,7 +140,7 @@ static bool lies_among_artifacts(const char *path)
 static size_t find_in_folder(struct contract_finder *finder, const char *folder)
 {
     struct arena *arena = finder->shelf.arena;
-    struct names paths = files_below(arena, folder, ".json");
+    struct names paths = files_in(arena, folder, WHOLE_TREE, ".json");
     size_t count = 0;
     bool has_artifacts = false;
     for (size_t i = 0; i < paths.count; i++) {
@@ -156,12 +154,13 @@ static size_t find_in_folder(struct contract_finder *finder, const char *folder)
             /* Running a generated suite leaves artifacts too, but none of the project's sources. */
             has_artifacts |= is_taken || is_projects_own(&artifact);
             count += is_taken;
-        } else if (!json_object_get(finder->shelf.files, path) && lies_among_artifacts(path)) {
+        } else if (lies_among_artifacts(path) &&
+                   !json_shelf_read(&finder->shelf, artifact_sieve, path, &error)) {
             finder->refuse(finder->owner, &error);
             count++;
         }
     }
-    paths = has_artifacts ? (struct names){0} : files_below(arena, folder, ".sol");
+    paths = has_artifacts ? (struct names){0} : files_in(arena, folder, WHOLE_TREE, ".sol");
     for (size_t i = 0; i < paths.count; i++) {
         const char *relative = paths.items[i] + strlen(folder);
         if (!is_foreign(relative + (*relative == '/')) && !is_ignored(finder, paths.items[i]))
@@ -194,7 +193,7 @@ void refuse_unfound_names(struct contract_finder *finder)
         struct error error;
         error_set(&error, "--contract %.100s: no input has a contract of that name",
                   finder->wanted_names.items[i]);
-        if (!names_contain(finder->found_names, finder->wanted_names.items[i]))
+        if (!table_find(&finder->found_names, text_of(finder->wanted_names.items[i])))
             finder->refuse(finder->owner, &error);
     }
 }

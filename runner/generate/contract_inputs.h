@@ -13,7 +13,7 @@ struct contract_finder {
     void (*take)(void *owner, const char *path, const struct contract *contract);
     void (*refuse)(void *owner, const struct error *error);
     void *owner;
-    struct names found_names;
+    struct table found_names;
 };
 
 bool is_contract_input(const char *path);

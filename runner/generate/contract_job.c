@@ -166,9 +166,15 @@ static void describe_suite(struct suite_job *job, const struct world *world,
         ARENA_APPEND(arena, coverage->notes, coverage->note_count,
                      "no source and source map were found that match the artifact, so branches "
                      "have no lines");
-    if (world->unsupported_calls > 0)
+    if (world->unsupported)
         ARENA_APPEND(arena, coverage->notes, coverage->note_count,
-                     "calls that need a precompile that the model lacks were left out");
+                     ARENA_JOIN(arena, "some calls were left out: ", world->unsupported));
+    if (world->oversized)
+        ARENA_APPEND(arena, coverage->notes, coverage->note_count,
+                     arena_printf(arena,
+                                  "functions with more than %d KiB of arguments, such as %.80s, "
+                                  "were left out",
+                                  ABI_RANDOM_SIZE >> 10, world->oversized));
 }
 
 static bool write_suite(struct suite_job *job, const struct world *world,
@@ -177,16 +183,18 @@ static bool write_suite(struct suite_job *job, const struct world *world,
     struct buffer text = {0};
     foundry_write(&text, job->name, BLANK_SEAL, world, replay);
     const char *folder = job_path(job, "");
-    bool is_written = directory_make(job->folder, &job->error) &&
-                      job_write_sealed(job, job_path(job, ".t.sol"), &text) &&
-                      directory_make(folder, &job->error);
-    if (is_written)
-        job_clear_cases(job, folder);
+    bool is_written =
+        directory_make(job->folder, &job->error) &&
+        sealed_file_write(job_path(job, ".t.sol"), buffer_bytes(&text), &job->error) &&
+        directory_make(folder, &job->error);
     buffer_free(&text);
+    struct arena scratch = {0};
     for (size_t i = 0; i < replay->count && is_written; i++) {
-        struct test_case test = replay_case(&job->arena, world, &replay->tests[i]);
+        struct test_case test = replay_case(&scratch, world, &replay->tests[i]);
         is_written = job_write_case(job, folder, &test, &job->coverage.tests[i]);
+        arena_reset(&scratch);
     }
+    arena_free(&scratch);
     return is_written;
 }
 

@@ -3,20 +3,13 @@
 #include "plugins/sdk/io.h"
 #include "runner/case/case_writer.h"
 #include "runner/case/files.h"
-#include "runner/case/shard.h"
-#include "runner/generate/artifact.h"
+#include "runner/generate/project_files.h"
 
-#include <dirent.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 /* Shares of a job's time. The rest is for replaying the suite and writing it. */
 #define SEARCH_SHARE 0.8
 #define MINIMISED_SHARE 0.95
-
-enum {
-    SEAL_DIGITS = 8
-};
 
 /* A report is known by what stands around the suite's name in it. */
 static const struct report {
@@ -44,76 +37,17 @@ const char *job_path(struct suite_job *job, const char *suffix)
     return arena_printf(&job->arena, "%s/%s%s", job->folder, job->name, suffix);
 }
 
-/* Where the checksum's digits are; 0 if there are none. */
-static size_t seal_offset(struct bytes contents)
-{
-    const uint8_t *opening =
-        memmem(contents.data, contents.size, SEAL_OPENING, strlen(SEAL_OPENING));
-    size_t offset = opening ? opening - contents.data + strlen(SEAL_OPENING) : 0;
-    return offset + SEAL_DIGITS <= contents.size ? offset : 0;
-}
-
-static const char *checksum_of(struct arena *arena, const char *path, struct bytes contents)
-{
-    char *blanked = arena_copy(arena, contents.data, contents.size);
-    memset(blanked + seal_offset(contents), '0', SEAL_DIGITS);
-    return arena_printf(arena, "%08" PRIx32,
-                        (uint32_t)hash_text(hash_text(0, basename(path)), blanked));
-}
-
-static bool is_sealed(struct arena *arena, const char *path)
-{
-    struct bytes contents;
-    struct error error;
-    return file_read_with_unix_lines(arena, path, &contents, &error) && seal_offset(contents) > 0 &&
-           memcmp(contents.data + seal_offset(contents), checksum_of(arena, path, contents),
-                  SEAL_DIGITS) == 0;
-}
-
-static bool refuse_to_replace(struct suite_job *job, const char *path)
-{
-    return FAIL(&job->error,
-                "%s is not a generated file, or has been edited; move it, or choose another "
-                "--output",
-                path);
-}
-
-bool job_write_sealed(struct suite_job *job, const char *path, struct buffer *text)
-{
-    if (access(path, F_OK) == 0 && !is_sealed(&job->arena, path))
-        return refuse_to_replace(job, path);
-    struct bytes contents = buffer_bytes(text);
-    memcpy(text->data + seal_offset(contents), checksum_of(&job->arena, path, contents),
-           SEAL_DIGITS);
-    return file_write(path, contents, &job->error);
-}
-
-void job_clear_cases(struct suite_job *job, const char *folder)
-{
-    DIR *directory = opendir(folder);
-    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-        const char *path = arena_printf(&job->arena, "%s/%s", folder, entry->d_name);
-        if (strncmp(entry->d_name, "test_", 5) == 0 && case_format_of(path) &&
-            is_sealed(&job->arena, path))
-            unlink(path);
-    }
-    if (directory)
-        closedir(directory);
-}
-
 bool job_write_case(struct suite_job *job, const char *folder, const struct test_case *test,
                     const struct covered_test *description)
 {
-    struct arena *arena = &job->arena;
-    const char *heading = arena_printf(
-        arena, BLANK_SEAL ", which replaces it unless you edit it.\n%s", description->listing);
+    struct arena scratch = {0};
+    const char *heading = ARENA_JOIN(
+        &scratch, BLANK_SEAL ", which replaces it unless you edit it.\n", description->listing);
     const char *path =
-        arena_printf(arena, "%s/%s%s", folder, description->name, test->harness->extension);
-    struct bytes contents = case_to_file(arena, test, heading);
-    struct buffer text = {0};
-    buffer_append(&text, contents.data, contents.size);
-    bool is_written = job_write_sealed(job, path, &text);
-    buffer_free(&text);
+        ARENA_JOIN(&scratch, folder, "/", description->name, test->harness->extension);
+    table_add_name(&job->arena, &job->cases, path);
+    bool is_written = sealed_file_write(path, case_to_file(&scratch, test, heading), &job->error);
+    arena_free(&scratch);
     return is_written;
 }
 
@@ -128,7 +62,7 @@ static bool may_write_reports(struct suite_job *job)
             !file_read_with_unix_lines(&job->arena, path, &contents, &job->error))
             return false;
         if (contents.size > 0 && !text_contains(text_of_bytes(contents), sign))
-            return refuse_to_replace(job, path);
+            return refuse_to_replace(path, &job->error);
     }
     return true;
 }
@@ -154,6 +88,11 @@ void job_run(struct suite_job *job)
                    (job->contract ? run_contract_job(job, started) : run_program_job(job, started));
     job->coverage.seconds = (double)(clock_now() - started) / SECOND;
     job->has_failed = !is_made || !write_reports(job);
+    /* Last, so that a full disk or a kill leaves no fewer tests than there were. */
+    if (!job->has_failed) {
+        sealed_cases_remove(job_path(job, ""), &job->cases);
+        sealed_cases_remove(job_path(job, "/faults"), &job->cases);
+    }
 }
 
 void job_write_shared(struct suite_job *job)

@@ -6,12 +6,7 @@
 #include "isa/evm/search/contract.h"
 #include "isa/harness.h"
 #include "runner/generate/coverage.h"
-
-#define GENERATED_MARK "Written by `runner generate`"
-/* Near the start of each test, case and listing. The checksum, of the file's name and the rest of
- * its text, tells what the user has edited or copied from what a later run may replace. */
-#define SEAL_OPENING GENERATED_MARK " (checksum "
-#define BLANK_SEAL SEAL_OPENING "00000000)"
+#include "runner/generate/sealed_file.h"
 
 struct generation_settings {
     struct search_settings search; /* without its deadlines */
@@ -32,6 +27,7 @@ struct suite_job {
     struct search_progress progress;
     struct arena arena;
     struct coverage coverage;
+    struct table cases; /* the paths of those that it has written */
     bool has_failed;
     struct error error;
 };
@@ -46,10 +42,6 @@ void job_write_shared(struct suite_job *job);
 void job_search(struct suite_job *job, struct subject *subject, int64_t started);
 /* "FOLDER/NAME" and then `suffix`. */
 const char *job_path(struct suite_job *job, const char *suffix);
-/* Fills in the BLANK_SEAL of `text`. Refuses to replace a file whose seal is missing or broken. */
-bool job_write_sealed(struct suite_job *job, const char *path, struct buffer *text);
-/* Removes the cases there that are as an earlier run wrote them. */
-void job_clear_cases(struct suite_job *job, const char *folder);
 bool job_write_case(struct suite_job *job, const char *folder, const struct test_case *test,
                     const struct covered_test *description);
 

@@ -105,18 +105,18 @@ static void write_all_missed(struct arena *arena, struct buffer *out,
     }
 }
 
-static bool is_at(const struct covered_branch *branch, struct line_place place)
-{
-    return branch->place.source == place.source && branch->place.line == place.line;
-}
+/* The branches of one line, in order. */
+struct line_branches {
+    const struct covered_branch **items;
+    size_t count;
+};
 
-static void write_branches_at(struct arena *arena, struct buffer *out,
-                              const struct coverage *coverage, struct line_place place,
-                              bool is_compilers)
+static void write_branches(struct arena *arena, struct buffer *out, struct line_branches branches,
+                           bool is_compilers)
 {
-    for (size_t i = 0; i < coverage->branch_count; i++) {
-        const struct covered_branch *branch = &coverage->branches[i];
-        if (!is_at(branch, place) || branch->is_compilers != is_compilers)
+    for (size_t i = 0; i < branches.count; i++) {
+        const struct covered_branch *branch = branches.items[i];
+        if (branch->is_compilers != is_compilers)
             continue;
         buffer_printf(out, "<div title=\"pc %" PRIu32 "\"><span class=\"%s\">%s %s</span> ",
                       branch->pc, branch->test ? "good" : "bad",
@@ -131,14 +131,13 @@ static void write_branches_at(struct arena *arena, struct buffer *out,
 }
 
 static void write_line(struct arena *arena, struct buffer *out, const struct coverage *coverage,
-                       struct line_place place, bool has_branches)
+                       struct line_place place, struct line_branches branches)
 {
     static const char *const classes[] = {"", "missed", "executed"};
     struct branch_tally tallies[2] = {0};
-    for (size_t i = 0; has_branches && i < coverage->branch_count; i++) {
-        const struct covered_branch *branch = &coverage->branches[i];
-        tallies[branch->is_compilers].branches += is_at(branch, place);
-        tallies[branch->is_compilers].covered += is_at(branch, place) && branch->test;
+    FOR_EACH (branch, branches.items, branches.count) {
+        tallies[(*branch)->is_compilers].branches++;
+        tallies[(*branch)->is_compilers].covered += (*branch)->test != NULL;
     }
     enum line_state state = place.source->lines[place.line - 1];
     bool is_partly = state == LINE_EXECUTED && tallies[0].covered < tallies[0].branches;
@@ -147,14 +146,13 @@ static void write_line(struct arena *arena, struct buffer *out, const struct cov
                   is_partly ? "partly" : classes[state], place.line);
     append_markup_lines(out, line_text(place));
     buffer_append_string(out, "<td>");
-    if (has_branches)
-        write_branches_at(arena, out, coverage, place, false);
+    write_branches(arena, out, branches, false);
     if (tallies[1].branches > 0) {
         buffer_printf(out,
                       "<details><summary class=\"faint\">%zu of %zu in the compiler's checks"
                       "</summary>",
                       tallies[1].covered, tallies[1].branches);
-        write_branches_at(arena, out, coverage, place, true);
+        write_branches(arena, out, branches, true);
         buffer_append_string(out, "</details>");
     }
     buffer_append_string(out, "\n");
@@ -193,13 +191,14 @@ void coverage_write_html(struct buffer *out, const struct coverage *coverage)
         buffer_printf(out, "<h2 id=\"source-%zu\">", i);
         append_markup(out, source->path);
         buffer_append_string(out, "</h2><table class=\"source\">\n");
-        bool *has_branches = ARENA_NEW(&arena, bool, source->line_count + 1);
-        for (size_t j = 0; j < coverage->branch_count; j++)
-            if (coverage->branches[j].place.source == source)
-                has_branches[coverage->branches[j].place.line] = true;
+        struct line_branches *lines =
+            ARENA_NEW(&arena, struct line_branches, source->line_count + 1);
+        FOR_EACH (branch, coverage->branches, coverage->branch_count)
+            if (branch->place.source == source)
+                ARENA_APPEND(&arena, lines[branch->place.line].items,
+                             lines[branch->place.line].count, branch);
         for (size_t line = 1; line <= source->line_count; line++)
-            write_line(&arena, out, coverage, (struct line_place){source, line},
-                       has_branches[line]);
+            write_line(&arena, out, coverage, (struct line_place){source, line}, lines[line]);
         buffer_append_string(out, "</table>\n");
     }
     buffer_append_string(out, "<h2 id=\"tests\">Tests</h2>\n");

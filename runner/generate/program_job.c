@@ -35,7 +35,7 @@ static bool write_listing(struct writer *writer)
             writer->lines[pc++] = line;
     }
     const char *path = job_path(job, ".asm");
-    bool is_written = job_write_sealed(job, path, &text);
+    bool is_written = sealed_file_write(path, buffer_bytes(&text), &job->error);
     struct bytes listing = arena_copy_bytes(&job->arena, buffer_bytes(&text));
     buffer_free(&text);
     ARENA_APPEND(&job->arena, job->coverage.sources, job->coverage.source_count,
@@ -78,7 +78,7 @@ static bool write_test(struct writer *writer, struct bytes memory, struct readin
     struct coverage *coverage = &job->coverage;
     struct program_subject *subject = writer->subject;
     size_t count = job->program->code.count;
-    subject->executed = ARENA_NEW(arena, bool, count);
+    memset(subject->executed, 0, count);
     readings_clear(readings);
     program_run(&subject->subject, memory, 0, readings);
     bool faults = subject->ending == ENDING_FAULT;
@@ -100,7 +100,7 @@ static bool write_test(struct writer *writer, struct bytes memory, struct readin
                      (struct likely_bug){arena_copy_string(arena, subject->fault.message),
                                          place_of(writer, smaller_of(subject->last_pc, count - 1)),
                                          description.name});
-    struct test_case test = program_case(arena, subject, memory);
+    struct test_case test = program_case(&subject->scratch, subject, memory);
     const char *folder;
     return folder_for_test(job, is_unsafe, &folder) &&
            job_write_case(job, folder, &test, &description);
@@ -145,8 +145,7 @@ static bool write_suite(struct suite_job *job, struct program_subject *subject)
                     subject->unusable.message);
     if (!directory_make(job_path(job, ""), &job->error) || !write_listing(&writer))
         return false;
-    job_clear_cases(job, job_path(job, ""));
-    job_clear_cases(job, job_path(job, "/faults"));
+    subject->executed = ARENA_NEW(arena, bool, count);
     bool is_written = true;
     for (size_t i = 0; i < coverage->suite.count && is_written; i++)
         is_written = write_test(&writer, coverage->suite.tests[i].steps[0], &readings);

@@ -1,9 +1,10 @@
 #include "runner/generate/solar_config.h"
 
 #include "isa/support/text.h"
-#include "runner/case/files.h"
 
 #include <strings.h>
+
+#define LARGEST_CONFIG (64 * KIB)
 
 static void add_value(struct arena *arena, struct config_entry *entry, struct text value)
 {
@@ -56,20 +57,30 @@ static bool read_entry(struct arena *arena, struct text line, struct config *con
     return true;
 }
 
-bool config_read(struct arena *arena, const char *path, struct config *config, struct error *error)
+/* To Python, a # within a word starts no comment. */
+static struct text with_inner_hashes(struct text line, struct text comment)
 {
-    struct bytes contents;
+    if (comment.data != line.data + line.size + 1)
+        return line;
+    const char *end = memmem(comment.data, comment.size, " #", 2);
+    return text_trim(
+        (struct text){line.data, (end ? end : comment.data + comment.size) - line.data});
+}
+
+bool config_read(struct arena *arena, const char *path, struct bytes contents,
+                 struct config *config, struct error *error)
+{
     struct line_reader reader;
     *config = (struct config){0};
-    if (!file_read(arena, path, &contents, error))
+    if (contents.size > LARGEST_CONFIG)
+        return FAIL(error, "%s: larger than the limit of %zu KiB", path, LARGEST_CONFIG / KIB);
+    if (!line_reader_open_file(&reader, path, contents, error))
         return false;
-    if (!line_reader_open(&reader, text_of_bytes(contents), error))
-        return FAIL_AT(error, "%s: ", path);
     for (struct text line; line_reader_next(&reader, &line);) {
         struct config_entry entry = {.line = reader.number};
         if (line.data[0] == ';' || line.data[0] == '[')
             continue;
-        if (!read_entry(arena, line, config, &entry, error))
+        if (!read_entry(arena, with_inner_hashes(line, reader.comment), config, &entry, error))
             return FAIL_AT(error, "%s:%u: ", path, reader.number);
         ARENA_APPEND(arena, config->entries, config->count, entry);
     }

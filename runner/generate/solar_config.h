@@ -16,4 +16,5 @@ struct config {
     size_t count;
 };
 
-bool config_read(struct arena *arena, const char *path, struct config *config, struct error *error);
+bool config_read(struct arena *arena, const char *path, struct bytes contents,
+                 struct config *config, struct error *error);

@@ -5,7 +5,10 @@
 #define NO_NODE UINT32_MAX
 
 enum {
-    MOST_ANCESTORS = 24
+    MOST_ANCESTORS = 24,
+    /* Thousands of checks may share one way out. A goal that loses a parent so becomes a target
+     * once its branch is reached. */
+    MOST_PARENTS = 64,
 };
 
 struct list {
@@ -121,7 +124,8 @@ static void find_deciders(struct analysis *analysis, const struct flow_graph *gr
     struct node *nodes = analysis->nodes;
     for (size_t i = 0; i < graph->edge_count; i++) {
         struct flow_edge edge = graph->edges[i];
-        for (uint32_t at = edge.to; edge.goal != NO_GOAL && at != nodes[edge.from].post_dominator;
+        for (uint32_t at = edge.to; edge.goal != NO_GOAL && at != nodes[edge.from].post_dominator &&
+                                    nodes[at].deciders.count < MOST_PARENTS;
              at = nodes[at].post_dominator)
             add_once(&analysis->arena, &nodes[at].deciders, edge.goal);
     }
@@ -168,7 +172,7 @@ struct dependence *dependence_of(struct arena *arena, const struct flow_graph *g
         struct list deciders = analysis.nodes[edge.from].deciders;
         goals[edge.goal].is_sought = true;
         goals[edge.goal].is_root |= deciders.count == 0;
-        for (size_t j = 0; j < deciders.count; j++)
+        for (size_t j = 0; j < deciders.count && parents[edge.goal].count < MOST_PARENTS; j++)
             add_once(&analysis.arena, &parents[edge.goal], deciders.items[j]);
     }
     for (uint32_t goal = 0; goal < goal_count; goal++) {

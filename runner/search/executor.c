@@ -6,15 +6,14 @@ void executor_open(struct executor *executor, struct arena *arena, struct subjec
         (struct executor){.subject = subject,
                           .readings = readings_new(arena, subject->goal_count),
                           .steps = ARENA_NEW(arena, struct executed_step, subject->most_steps)};
-    for (size_t i = 0; i < subject->most_steps; i++)
-        executor->steps[i].readings =
-            arena_allocate(arena, subject->goal_count * sizeof(struct reading));
 }
 
 void executor_close(struct executor *executor)
 {
-    for (size_t i = 0; i < executor->subject->most_steps; i++)
+    for (size_t i = 0; i < executor->subject->most_steps; i++) {
         buffer_free(&executor->steps[i].bytes);
+        buffer_free(&executor->steps[i].room);
+    }
 }
 
 static void run_step(struct executor *executor, struct bytes bytes, size_t at)
@@ -25,6 +24,8 @@ static void run_step(struct executor *executor, struct bytes bytes, size_t at)
     buffer_append(&step->bytes, bytes.data, bytes.size);
     step->effect = executor->subject->run(executor->subject, bytes, at, readings);
     step->reading_count = readings->count;
+    step->readings =
+        (struct reading *)buffer_reserve(&step->room, readings->count * sizeof *step->readings);
     for (size_t i = 0; i < readings->count; i++)
         step->readings[i] =
             (struct reading){readings->goals[i], readings->distances[readings->goals[i]]};

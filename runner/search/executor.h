@@ -15,6 +15,7 @@ struct executed_step {
     enum step_effect effect;
     struct reading *readings;
     size_t reading_count;
+    struct buffer room; /* for the readings */
 };
 
 struct executor {

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+#define GRACE_AFTER_STOP SECOND
+
 enum {
     /* A longer test is not made longer by merging, or nobody would read it. */
     LONGEST_MERGED = 12
@@ -15,11 +17,13 @@ struct member {
     struct sequence test; /* a draft */
     uint32_t *goals;
     size_t goal_count;
+    size_t gain; /* goals that no chosen member met, when they were last counted */
 };
 
 struct minimiser {
     struct search *search;
     struct arena *arena;
+    int64_t deadline;
     struct member *members;
     size_t count;
     uint32_t *holders; /* by goal: how many members meet it */
@@ -69,9 +73,13 @@ static void release(struct minimiser *minimiser, const struct member *member)
             minimiser->needed[minimiser->needed_count++] = member->goals[i];
 }
 
-static bool is_late(const struct minimiser *minimiser)
+static bool is_late(struct minimiser *minimiser)
 {
-    return clock_now() >= minimiser->search->settings->minimise_deadline;
+    const volatile sig_atomic_t *stop = minimiser->search->settings->stop;
+    int64_t now = clock_now();
+    if (stop && *stop && minimiser->deadline > now + GRACE_AFTER_STOP)
+        minimiser->deadline = now + GRACE_AFTER_STOP;
+    return now >= minimiser->deadline;
 }
 
 static bool keeps_needed(struct minimiser *minimiser, struct sequence test)
@@ -99,10 +107,19 @@ static void gather_candidates(struct minimiser *minimiser)
         struct member *member = &minimiser->members[minimiser->count++];
         member->test = sequence_draft(minimiser->arena, archive->subject, tests[i]);
         update_goals(minimiser, member);
+        member->gain = member->goal_count;
     }
 }
 
-/* Greedily, by new goals for each step. */
+static size_t count_gain(const struct minimiser *minimiser, struct member *member)
+{
+    member->gain = 0;
+    for (size_t i = 0; i < member->goal_count; i++)
+        member->gain += minimiser->holders[member->goals[i]] == 0;
+    return member->gain;
+}
+
+/* Greedily, by new goals for each step. Gains only fall, so an old count rules most members out. */
 static void choose_cover(struct minimiser *minimiser)
 {
     struct member *members = minimiser->members;
@@ -110,12 +127,12 @@ static void choose_cover(struct minimiser *minimiser)
         size_t best = chosen;
         size_t best_gain = 0;
         for (size_t i = chosen; i < minimiser->count; i++) {
-            size_t gain = 0;
-            for (size_t j = 0; j < members[i].goal_count; j++)
-                gain += minimiser->holders[members[i].goals[j]] == 0;
-            if (gain * members[best].test.count > best_gain * members[i].test.count) {
+            size_t steps = members[best].test.count;
+            size_t to_beat = best_gain * members[i].test.count;
+            if (members[i].gain * steps > to_beat &&
+                count_gain(minimiser, &members[i]) * steps > to_beat) {
                 best = i;
-                best_gain = gain;
+                best_gain = members[i].gain;
             }
         }
         if (best_gain == 0) {
@@ -237,6 +254,7 @@ void minimise_suite(struct search *search, struct arena *arena, struct suite *su
     struct arena *scratch = &search->scratch;
     struct minimiser minimiser = {.search = search,
                                   .arena = scratch,
+                                  .deadline = search->settings->minimise_deadline,
                                   .holders = ARENA_NEW(scratch, uint32_t, goal_count),
                                   .met = ARENA_NEW(scratch, uint32_t, goal_count),
                                   .is_met = ARENA_NEW(scratch, bool, goal_count),

@@ -23,7 +23,7 @@ struct search_settings {
     size_t population_size;
     size_t tournament_size;
     double crossover_probability, remove_probability, change_probability, insert_probability;
-    const volatile sig_atomic_t *stop; /* ends the search, but not the minimising; may be NULL */
+    const volatile sig_atomic_t *stop; /* ends the search, and soon the minimising; may be NULL */
 };
 
 /* Another thread may read it while the search runs. */

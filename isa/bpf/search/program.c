@@ -13,6 +13,7 @@ struct surveyor {
     struct program_subject *subject;
     struct bpf_code code;
     uint32_t *function_of; /* by slot: where the nearest function before it starts */
+    uint32_t *first_exit;  /* by function, plus one: its other exits lead there, and it returns */
 };
 
 static bool calls_locally(const struct surveyor *surveyor, size_t pc, size_t *target)
@@ -34,14 +35,22 @@ static void add_edge(const struct surveyor *surveyor, size_t from, size_t to, ui
                      (struct flow_edge){from + 1, to + 1, goal});
 }
 
-static void add_returns(const struct surveyor *surveyor, size_t exit)
+static void add_exit(const struct surveyor *surveyor, size_t pc)
+{
+    uint32_t *first = &surveyor->first_exit[surveyor->function_of[pc]];
+    if (*first)
+        add_edge(surveyor, pc, *first - 1, NO_GOAL);
+    else
+        *first = pc + 1;
+}
+
+static void add_returns(const struct surveyor *surveyor)
 {
     size_t target;
     for (size_t pc = 0; pc < surveyor->code.count; pc++)
-        if (surveyor->subject->forms[pc] && surveyor->subject->forms[pc]->kind == KIND_CALL &&
-            surveyor->subject->is_reachable[pc] && calls_locally(surveyor, pc, &target) &&
-            target == surveyor->function_of[exit])
-            add_edge(surveyor, exit, pc + 1, NO_GOAL);
+        if (surveyor->subject->is_reachable[pc] && calls_locally(surveyor, pc, &target) &&
+            surveyor->first_exit[target])
+            add_edge(surveyor, surveyor->first_exit[target] - 1, pc + 1, NO_GOAL);
 }
 
 /* Where a run may go from `pc` within its function, and into a callee. */
@@ -110,7 +119,7 @@ static void add_edges_from(const struct surveyor *surveyor, size_t pc)
     size_t next[2];
     size_t count = successors_of(surveyor, pc, next);
     if (form->kind == KIND_EXIT) {
-        add_returns(surveyor, pc);
+        add_exit(surveyor, pc);
     } else if (form->kind != KIND_BRANCH) {
         add_edge(surveyor, pc, next[count - 1], NO_GOAL);
     } else {
@@ -139,7 +148,8 @@ static void survey(struct arena *arena, struct program_subject *subject, size_t 
 {
     const struct searched_program *program = subject->program;
     size_t count = program->code.count;
-    struct surveyor surveyor = {arena, subject, program->code, ARENA_NEW(arena, uint32_t, count)};
+    struct surveyor surveyor = {arena, subject, program->code, ARENA_NEW(arena, uint32_t, count),
+                                ARENA_NEW(arena, uint32_t, count)};
     subject->is_reachable = reach(&surveyor, entry, NULL);
     size_t target;
     for (size_t pc = 0; pc < count; pc++)
@@ -157,6 +167,7 @@ static void survey(struct arena *arena, struct program_subject *subject, size_t 
             needed = larger_of(needed, gather_constants(&surveyor, pc));
         }
     }
+    add_returns(&surveyor);
     bool has_regions = program->sbpf_input.region_count > 0;
     bool varies = !has_regions && reads_size(&surveyor, entry);
     size_t example = program->example.size;

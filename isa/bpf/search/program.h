@@ -6,6 +6,11 @@
 #include "isa/bpf/sbpf/model.h"
 #include "isa/subject.h"
 
+enum {
+    MOST_SEARCHED_SLOTS = 250 * 1000,
+    LARGEST_SEARCHED_MEMORY = 128 << 10,
+};
+
 struct searched_program {
     enum bpf_dialect dialect;
     struct bpf_code code;         /* with relative calls */

@@ -34,7 +34,7 @@ struct bytes call_encode(struct arena *arena, struct world *world, const struct 
     return arena_copy_bytes(arena, buffer_bytes(&world->data));
 }
 
-static void list_arguments(struct arena *arena, struct input input, struct inputs *inputs)
+static void list_arguments(struct arena *arena, struct input input, struct input_list *inputs)
 {
     if (input.type->kind != ABI_TUPLE && input.type->kind != ABI_FIXED_ARRAY)
         ARENA_APPEND(arena, inputs->items, inputs->count, input);
@@ -46,7 +46,7 @@ static void list_arguments(struct arena *arena, struct input input, struct input
 }
 
 void call_list_inputs(struct arena *arena, const struct world *world, struct call *call,
-                      struct inputs *inputs)
+                      struct input_list *inputs)
 {
     const bool *uses = world->flow.uses_opcode;
     /* The code of libraries and of children is not analysed. */
@@ -155,7 +155,8 @@ bool input_resize(struct arena *arena, const struct world *world, const struct i
         value->bytes = (struct bytes){data, size};
         return input->call->has_changed = true;
     }
-    if (size > world->settings->most_items || size < world->settings->fewest_items)
+    if (size > world->settings->most_items || size < world->settings->fewest_items ||
+        size > abi_copies_that_fit(input->type))
         return false;
     struct abi_value *items = arena_allocate(arena, size * sizeof *items);
     struct random random = {size};

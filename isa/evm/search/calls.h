@@ -27,7 +27,7 @@ struct call {
     bool has_changed;
 };
 
-struct inputs {
+struct input_list {
     struct input *items;
     size_t count;
 };
@@ -36,12 +36,12 @@ struct call call_decode(struct arena *arena, const struct world *world, struct b
 struct bytes call_encode(struct arena *arena, struct world *world, const struct call *call);
 /* Appends the inputs that the settings let change. An array comes before its items. */
 void call_list_inputs(struct arena *arena, const struct world *world, struct call *call,
-                      struct inputs *inputs);
+                      struct input_list *inputs);
 
 /* The calls of a whole test, and all their inputs. */
 struct open_test {
     struct call *calls;
-    struct inputs inputs;
+    struct input_list inputs;
     size_t last_call_inputs; /* where they start */
 };
 

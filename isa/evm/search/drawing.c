@@ -9,6 +9,12 @@ struct drawer {
     struct sequence test;
 };
 
+static struct drawer drawer_of(struct world *world, struct random *random, struct sequence test)
+{
+    arena_reset(&world->scratch);
+    return (struct drawer){world, &world->scratch, random, test};
+}
+
 static const struct actor *draw_sender(const struct drawer *drawer, bool is_deployment)
 {
     const struct world *world = drawer->world;
@@ -183,14 +189,15 @@ struct bytes call_draw(struct subject *subject, struct arena *arena, struct rand
                        struct sequence test, size_t at)
 {
     struct world *world = world_of(subject);
-    struct drawer drawer = {world, arena, random, test};
+    struct drawer drawer = drawer_of(world, random, test);
     struct call call = {.header.callable = at == 0 ? 0 : draw_callable(&drawer)};
     call.callable = &world->callables[call.header.callable];
     call.context[INPUT_SENDER].word = draw_sender(&drawer, at == 0)->account.address;
     call.context[INPUT_SECONDS].word = word_of(at == 0 ? WORLD_FIRST_TIME : 0);
-    call.arguments = abi_random(arena, random, &call.callable->entry.inputs, &world->palette);
-    struct inputs inputs = {0};
-    call_list_inputs(arena, world, &call, &inputs);
+    call.arguments =
+        abi_random(drawer.arena, random, &call.callable->entry.inputs, &world->palette);
+    struct input_list inputs = {0};
+    call_list_inputs(drawer.arena, world, &call, &inputs);
     FOR_EACH (input, inputs.items, inputs.count) {
         if (input->kind == INPUT_SECONDS || input->kind == INPUT_BLOCKS) {
             if (at > 0 && random_one_in(random, 6))
@@ -211,10 +218,10 @@ struct bytes call_vary(struct subject *subject, struct arena *arena, struct rand
                        struct sequence test, size_t at)
 {
     struct world *world = world_of(subject);
-    struct drawer drawer = {world, arena, random, test};
-    struct call call = call_decode(arena, world, test.steps[at]);
-    struct inputs inputs = {0};
-    call_list_inputs(arena, world, &call, &inputs);
+    struct drawer drawer = drawer_of(world, random, test);
+    struct call call = call_decode(drawer.arena, world, test.steps[at]);
+    struct input_list inputs = {0};
+    call_list_inputs(drawer.arena, world, &call, &inputs);
     if (random_one_in(random, 16)) {
         draw_oddity(random, &call);
         return call_encode(arena, world, &call);

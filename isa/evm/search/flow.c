@@ -1,8 +1,10 @@
 #include "isa/evm/search/flow.h"
 
 enum {
+    /* Past either, it gives up the stacks. Work is instructions, and words of stacks. */
     MOST_NODES = 1 << 16,
-    BUCKETS = 1 << 12,
+    MOST_WORK = 20 * 1000 * 1000,
+    BUCKETS = 1 << 14,
     DEEPEST_STACK = 1024,
     /* A recursive function shows all its ways within this many calls of itself. */
     MOST_RECURSION = 2,
@@ -27,9 +29,16 @@ struct explorer {
     size_t hidden_count;
     bool keeps_stacks;
     bool has_lost_track;
+    size_t work;
     struct contract_flow flow;
     bool *is_target[PART_COUNT]; /* by pc: a JUMPDEST */
     bool *is_pushed[PART_COUNT]; /* and one that a block leaves on the stack */
+    /* Jumps to where nobody knows meet in a node one past the end of the code. */
+    struct hub {
+        uint32_t node;     /* 0 until there is such a jump */
+        uint32_t *targets; /* that are pushed, and to which it does not yet lead */
+        size_t count;
+    } hubs[PART_COUNT];
     struct entrance {
         struct stack stack;
         uint32_t next_in_bucket;
@@ -48,7 +57,8 @@ static uint32_t add_node(struct explorer *explorer, struct flow_node node, struc
     size_t count = flow->graph.node_count;
     ARENA_APPEND(&explorer->scratch, explorer->entrances, count, entrance);
     ARENA_APPEND(explorer->arena, flow->nodes, flow->graph.node_count, node);
-    explorer->has_lost_track |= count > MOST_NODES && explorer->keeps_stacks;
+    explorer->has_lost_track |=
+        (count > MOST_NODES || explorer->work > MOST_WORK) && explorer->keeps_stacks;
     return count - 1;
 }
 
@@ -78,12 +88,14 @@ static void add_edge(struct explorer *explorer, uint32_t from, uint32_t to, uint
 }
 
 /* Past the end of the code is a block that does nothing, which also stands for a bad jump. */
-static void lead_to(struct explorer *explorer, uint32_t from, uint32_t pc, struct stack stack,
-                    uint32_t goal)
+static uint32_t lead_to(struct explorer *explorer, uint32_t from, uint32_t pc, struct stack stack,
+                        uint32_t goal)
 {
     struct flow_node node = {explorer->flow.nodes[from].part, pc, pc, from};
     stack.size = pc < explorer->code[node.part].size ? stack.size : 0;
-    add_edge(explorer, from, node_at(explorer, node, stack), goal);
+    uint32_t to = node_at(explorer, node, stack);
+    add_edge(explorer, from, to, goal);
+    return to;
 }
 
 /* Only jump targets outlast a block, which keeps the number of stacks finite. False if the stack is
@@ -96,12 +108,18 @@ static bool forget_data(struct explorer *explorer, enum code_part part, struct s
             stack->words[i] = FLAG;
             continue;
         }
+        struct hub *hub = &explorer->hubs[part];
+        if (!explorer->is_pushed[part][word])
+            ARENA_APPEND(&explorer->scratch, hub->targets, hub->count, word);
         explorer->is_pushed[part][word] = true;
+        /* A small target may just as well be a number, such as 32. */
+        if (word <= 0x100 || !explorer->keeps_stacks)
+            continue;
         size_t repeats = 0;
         for (size_t j = 0; j < i; j++)
             repeats += stack->words[j] == word;
-        /* A small target may just as well be a number, such as 32. */
-        if (repeats >= MOST_RECURSION && word > 0x100 && explorer->keeps_stacks)
+        explorer->work += i / 8;
+        if (repeats >= MOST_RECURSION)
             return false;
     }
     stack->size = explorer->keeps_stacks ? stack->size : 0;
@@ -205,7 +223,7 @@ static void follow_jump(struct explorer *explorer, uint32_t from, struct stack s
     goal = goal == NO_GOAL ? NO_GOAL : goal + 1;
     if (target >= DATA) {
         explorer->has_lost_track |= explorer->keeps_stacks;
-        lead_to(explorer, from, code.size + 1, stack, goal);
+        explorer->hubs[node.part].node = lead_to(explorer, from, code.size + 1, stack, goal);
     } else if (!is_target(explorer, node.part, target)) {
         lead_to(explorer, from, code.size, stack, goal);
     } else {
@@ -222,6 +240,7 @@ static void explore(struct explorer *explorer, uint32_t index)
     uint32_t words[DEEPEST_STACK + 32];
     struct stack stack = {words, explorer->entrances[index].stack.size};
     memcpy(words, explorer->entrances[index].stack.words, stack.size * sizeof *words);
+    explorer->work += stack.size;
     uint8_t previous = EVM_JUMPDEST;
     for (size_t pc = flow->nodes[index].first_pc; pc < code.size && stack.size <= DEEPEST_STACK;
          pc += evm_instruction_size(previous)) {
@@ -250,23 +269,22 @@ static void explore(struct explorer *explorer, uint32_t index)
             return;
         apply(explorer, code, pc, &stack);
         previous = opcode;
+        explorer->work++;
     }
 }
 
-/* Jumps to where nobody knows meet in the node one past the end of the code. It leads to each
- * target that has been pushed since this was last called. */
 static void fan_out(struct explorer *explorer, enum code_part part)
 {
-    struct contract_flow *flow = &explorer->flow;
-    size_t size = explorer->code[part].size;
-    size_t hub = 0;
-    while (hub < flow->graph.node_count &&
-           (flow->nodes[hub].part != part || flow->nodes[hub].first_pc != size + 1))
-        hub++;
-    for (uint32_t pc = 0; hub < flow->graph.node_count && pc < size; pc++)
-        if (explorer->is_pushed[part][pc] && flow->places[part][pc].goal == NO_GOAL &&
-            (part == PART_RUNTIME || !flow->places[part][pc].is_reachable))
-            lead_to(explorer, hub, pc, (struct stack){&pc, 0}, return_goal(explorer, part, pc));
+    struct hub *hub = &explorer->hubs[part];
+    if (!hub->node)
+        return;
+    FOR_EACH (pc, hub->targets, hub->count) {
+        const struct flow_place *place = &explorer->flow.places[part][*pc];
+        if (place->goal == NO_GOAL && (part == PART_RUNTIME || !place->is_reachable))
+            lead_to(explorer, hub->node, *pc, (struct stack){pc, 0},
+                    return_goal(explorer, part, *pc));
+    }
+    *hub = (struct hub){.node = hub->node};
 }
 
 static void list_places(struct explorer *explorer, enum code_part part)
@@ -274,6 +292,7 @@ static void list_places(struct explorer *explorer, enum code_part part)
     struct bytes code = explorer->code[part];
     struct flow_place *places = ARENA_NEW(explorer->arena, struct flow_place, code.size + 1);
     explorer->flow.places[part] = places;
+    explorer->hubs[part] = (struct hub){0};
     explorer->is_target[part] = ARENA_NEW(&explorer->scratch, bool, code.size);
     explorer->is_pushed[part] = ARENA_NEW(&explorer->scratch, bool, code.size);
     for (size_t pc = 0; pc <= code.size; pc++)

@@ -174,10 +174,11 @@ static void write_actors(struct buffer *out, const struct world *world)
 /* Tests of a fixed copy could never notice a change, so the project's own build comes first. */
 static void write_creation_code(struct buffer *out, const struct contract *contract)
 {
-    const char *path = contract->source_path;
-    const char *file = path && strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     struct buffer artifact = {0};
-    buffer_printf(&artifact, "%s%s%s", file ? file : "", file ? ":" : "", contract->name);
+    if (contract->source_path)
+        buffer_printf(&artifact, "%s:", source_file_name(contract->source_path));
+    /* Forge would take a name with a dot or a slash for the path of a file. */
+    buffer_append(&artifact, contract->name, strcspn(contract->name, "./\\:"));
     buffer_append_string(out,
                          "\n    function creationCode() internal virtual returns (bytes memory) {\n"
                          "        try vm.getCode(");

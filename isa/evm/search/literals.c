@@ -75,14 +75,18 @@ static const char *type_name(struct literals *literals, const struct abi_type *t
 static const char *struct_name(struct literals *literals, const struct abi_type *tuple)
 {
     struct arena *arena = literals->arena;
-    const char *members = "";
-    for (size_t i = 0; i < tuple->count; i++)
-        members = arena_printf(arena, "%s        %s %s_%zu;\n", members,
-                               type_name(literals, &tuple->members[i]), tuple->members[i].label, i);
     bool is_new;
     const char *name = arena_printf(arena, "Tuple%zu", declare(literals, tuple->name, &is_new));
-    if (is_new)
-        buffer_printf(&literals->declarations, "\n    struct %s {\n%s    }\n", name, members);
+    if (!is_new)
+        return name;
+    /* A member's own struct is declared on the way. */
+    struct buffer members = {0};
+    for (size_t i = 0; i < tuple->count; i++)
+        buffer_printf(&members, "        %s %s_%zu;\n", type_name(literals, &tuple->members[i]),
+                      tuple->members[i].label, i);
+    buffer_printf(&literals->declarations, "\n    struct %s {\n%s    }\n", name,
+                  buffer_string(&members));
+    buffer_free(&members);
     return name;
 }
 

@@ -1,11 +1,13 @@
 /* Tests in words: their names, and listings of what they do. */
 #include "isa/evm/search/replay.h"
+#include "isa/support/table.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 
 enum {
     LONGEST_REASON = 40,
+    LONGEST_NAME = 180, /* it is also a file's */
     LONGEST_LINE = 400,
 };
 
@@ -92,26 +94,22 @@ static void append_outcome(struct arena *arena, struct buffer *name, const struc
     }
 }
 
-static bool is_taken(const struct replay *replay, size_t before, const char *name)
-{
-    for (size_t i = 0; i < before; i++)
-        if (strcmp(replay->tests[i].name, name) == 0)
-            return true;
-    return false;
-}
-
 void name_tests(struct arena *arena, const struct world *world, struct replay *replay)
 {
     struct buffer stem = {0};
+    struct table taken = {0};
     for (size_t i = 0; i < replay->count; i++) {
         struct played_test *test = &replay->tests[i];
         const struct played_call *last = &test->calls[test->count - 1];
         buffer_clear(&stem);
         buffer_printf(&stem, "test_%s", last->call.callable->entry.name);
         append_outcome(arena, &stem, &world->contract->abi, last);
+        size_t size = stem.size = smaller_of(stem.size, LONGEST_NAME);
+        for (unsigned number = 2; !table_add_name(arena, &taken, buffer_string(&stem)); number++) {
+            stem.size = size;
+            buffer_printf(&stem, "_%u", number);
+        }
         test->name = arena_copy_string(arena, buffer_string(&stem));
-        for (unsigned number = 2; is_taken(replay, i, test->name); number++)
-            test->name = arena_printf(arena, "%s_%u", buffer_string(&stem), number);
     }
     buffer_free(&stem);
 }

@@ -282,7 +282,7 @@ static bool is_deployed(struct world *world)
     const struct evm_result *result = &world->result;
     struct bytes code = evm_account(world->evm, world->deployer->deployed[0]).code;
     if (world->is_usable && code.size == world->contract->code[PART_RUNTIME].size &&
-        (world->has_deployed || has_artifacts_instructions(world, code)))
+        ((world->has_deployed && !world->watcher) || has_artifacts_instructions(world, code)))
         return world->has_deployed = true;
     world->is_usable &= result->status != EVM_SUCCEEDED;
     /* A revert that gives a reason explains the most. */
@@ -341,7 +341,8 @@ enum step_effect world_run(struct subject *subject, struct bytes step, size_t de
     if (!world->is_usable)
         return EFFECT_NONE;
     evm_transact(world->evm, &world->action.block, &world->action.transaction, &world->result);
-    world->unsupported_calls += world->result.status == EVM_UNSUPPORTED;
+    if (world->result.status == EVM_UNSUPPORTED)
+        world->unsupported = world->result.reason;
     world->is_usable = is_usable(world, header);
     bool ends = depth == 0 && !is_deployed(world);
     if (world->result.status == EVM_SUCCEEDED || header.flaw != FLAW_NONE)

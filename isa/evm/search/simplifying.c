@@ -5,12 +5,25 @@
 
 struct simplifier {
     struct world *world;
-    struct arena *arena;
+    struct arena *arena; /* holds the steps and `open`, until they are next opened */
+    struct arena spare;
     const struct keeper *keeper;
     struct sequence test;
     struct open_test open;
     struct bytes *saved;
 };
+
+static void reopen(struct simplifier *simplifier)
+{
+    struct arena spent = *simplifier->arena;
+    struct sequence test = simplifier->test;
+    *simplifier->arena = simplifier->spare;
+    for (size_t at = 0; at < test.count; at++)
+        test.steps[at] = arena_copy_bytes(simplifier->arena, test.steps[at]);
+    simplifier->open = test_open(simplifier->arena, simplifier->world, test);
+    arena_reset(&spent);
+    simplifier->spare = spent;
+}
 
 /* Keeps what has been changed in `open`, or else undoes it. */
 static bool commit(struct simplifier *simplifier)
@@ -22,7 +35,7 @@ static bool commit(struct simplifier *simplifier)
     bool is_kept = simplifier->keeper->accepts(simplifier->keeper, test);
     if (!is_kept)
         memcpy(test.steps, simplifier->saved, test.count * sizeof *test.steps);
-    simplifier->open = test_open(simplifier->arena, simplifier->world, test);
+    reopen(simplifier);
     return is_kept;
 }
 
@@ -55,15 +68,15 @@ static bool try_word(struct simplifier *simplifier, size_t index, struct word wo
     }
     if (changed > 1)
         return commit(simplifier);
-    simplifier->open = test_open(simplifier->arena, world, simplifier->test);
+    reopen(simplifier);
     return false;
 }
 
 static void round_number(struct simplifier *simplifier, size_t index)
 {
-    const struct input *input = input_at(simplifier, index);
-    struct word word = input->value->word;
-    bool is_negative = input->type->kind == ABI_INT && word_is_negative(word);
+    const struct abi_type *type = input_at(simplifier, index)->type;
+    struct word word = input_at(simplifier, index)->value->word;
+    bool is_negative = type->kind == ABI_INT && word_is_negative(word);
     struct word sign = is_negative ? WORD_MAX : word_of(1);
     struct word size = word_multiply(word, sign);
     struct word ten = word_of(10);
@@ -74,8 +87,8 @@ static void round_number(struct simplifier *simplifier, size_t index)
             return;
         unit = word_multiply(unit, ten);
     }
-    struct word most = word_shift_right(WORD_MAX, WORD_BITS - 8 * input->type->width +
-                                                      (input->type->kind == ABI_INT));
+    struct word most =
+        word_shift_right(WORD_MAX, WORD_BITS - 8 * type->width + (type->kind == ABI_INT));
     if (word_bit_length(size) > 100 && try_word(simplifier, index, most))
         return;
     for (int digits = 0; digits < 4 && !word_is_zero(unit); digits++) {
@@ -167,7 +180,7 @@ void calls_simplify(struct subject *subject, struct arena *arena, struct sequenc
                                     .keeper = keeper,
                                     .test = test,
                                     .open = test_open(&scratch, world, test),
-                                    .saved = ARENA_NEW(&scratch, struct bytes, test.count)};
+                                    .saved = ARENA_NEW(arena, struct bytes, test.count)};
     for (size_t at = 0; at < test.count; at++)
         drop_oddities(&simplifier, at);
     for (size_t i = 0; i < simplifier.open.inputs.count && !keeper->is_spent(keeper); i++) {
@@ -184,4 +197,5 @@ void calls_simplify(struct subject *subject, struct arena *arena, struct sequenc
     for (size_t at = 0; at < test.count; at++)
         test.steps[at] = arena_copy_bytes(arena, test.steps[at]);
     arena_free(&scratch);
+    arena_free(&simplifier.spare);
 }

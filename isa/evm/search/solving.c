@@ -56,7 +56,7 @@ static bool replace_in(const struct solver *solver, const struct input *input, s
 /* In one input, of the last call if it can, or in every input alike. */
 static bool replace(const struct solver *solver, struct word from, struct word to)
 {
-    struct inputs inputs = solver->test.inputs;
+    struct input_list inputs = solver->test.inputs;
     unsigned choice = random_below(solver->random, 4);
     size_t first = choice < 2 ? solver->test.last_call_inputs : 0;
     first += random_below(solver->random, inputs.count - first);
@@ -134,7 +134,7 @@ static struct word moved(const struct solver *solver, struct word word, struct w
 
 static bool move_a_number(const struct solver *solver, struct word from, struct word to)
 {
-    struct inputs inputs = solver->test.inputs;
+    struct input_list inputs = solver->test.inputs;
     for (int tries = 0; tries < 6; tries++) {
         size_t first = random_one_in(solver->random, 3) ? 0 : solver->test.last_call_inputs;
         const struct input *input =
@@ -172,7 +172,7 @@ static bool turn_around(const struct solver *solver, const struct evm_comparison
            (random_one_in(random, 2) && move_a_number(solver, from, to));
 }
 
-static bool has_word(struct inputs inputs, struct word word)
+static bool has_word(struct input_list inputs, struct word word)
 {
     for (size_t i = 0; i < inputs.count; i++)
         if (word_equal(inputs.items[i].value->word, word))
@@ -182,10 +182,10 @@ static bool has_word(struct inputs inputs, struct word word)
 
 /* Has a newcomer do all that one of the test's accounts does, and get all that it gets. That is how
  * votes, signatures and players are counted up. */
-static bool add_a_twin(const struct solver *solver, struct sequence *test)
+static bool add_a_twin(const struct solver *solver, struct arena *arena, struct sequence *test)
 {
     struct world *world = solver->world;
-    struct inputs inputs = solver->test.inputs;
+    struct input_list inputs = solver->test.inputs;
     size_t model_at = random_one_in(solver->random, 2) ? test->count - 1
                                                        : random_below(solver->random, test->count);
     struct word model = solver->test.calls[model_at].context[INPUT_SENDER].word;
@@ -198,8 +198,7 @@ static bool add_a_twin(const struct solver *solver, struct sequence *test)
     size_t count = test->count;
     for (size_t at = count; at-- > 1 && test->count < world->subject.most_steps;)
         if (solver->test.calls[at].has_changed)
-            sequence_insert(test, at + 1,
-                            call_encode(solver->arena, world, &solver->test.calls[at]));
+            sequence_insert(test, at + 1, call_encode(arena, world, &solver->test.calls[at]));
     return test->count > count;
 }
 
@@ -207,7 +206,7 @@ static bool add_a_twin(const struct solver *solver, struct sequence *test)
  */
 static void allow_for_a_loop(const struct solver *solver)
 {
-    struct inputs inputs = solver->test.inputs;
+    struct input_list inputs = solver->test.inputs;
     for (size_t i = solver->test.last_call_inputs; i < inputs.count; i++) {
         const struct input *input = &inputs.items[i];
         uint64_t number = word_clamped(input->value->word);
@@ -223,9 +222,11 @@ bool calls_solve(struct subject *subject, struct arena *arena, struct random *ra
     struct world *world = world_of(subject);
     if (world->watched_count == 0)
         return false;
-    struct solver solver = {world, arena, random, test_open(arena, world, *test)};
+    arena_reset(&world->scratch);
+    struct solver solver = {world, &world->scratch, random,
+                            test_open(&world->scratch, world, *test)};
     if (random_one_in(random, 10))
-        return add_a_twin(&solver, test);
+        return add_a_twin(&solver, arena, test);
     for (int tries = 0; tries < 4; tries++) {
         /* An earlier comparison may have set the flag, or chosen the value, that the last tested.
          */

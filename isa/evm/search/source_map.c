@@ -22,12 +22,20 @@ static void take_entry(struct text *rest, int64_t fields[FIELD_COUNT])
     }
 }
 
-bool source_map_mentions(const char *map, int64_t id)
+void source_map_mark_sources(const char *map, bool is_mentioned[SOURCE_IDS])
 {
     int64_t fields[FIELD_COUNT] = {0, 0, -1};
-    for (struct text rest = text_of(map ? map : ""); rest.size > 0 && fields[SOURCE] != id;)
+    for (struct text rest = text_of(map ? map : ""); rest.size > 0;) {
         take_entry(&rest, fields);
-    return fields[SOURCE] == id;
+        if (fields[SOURCE] >= 0 && fields[SOURCE] < SOURCE_IDS)
+            is_mentioned[fields[SOURCE]] = true;
+    }
+}
+
+const char *source_file_name(const char *path)
+{
+    const char *name = basename(path);
+    return strrchr(name, '\\') ? strrchr(name, '\\') + 1 : name;
 }
 
 static struct source_place place_of(const struct contract *contract, const int64_t *fields)

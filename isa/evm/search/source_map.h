@@ -12,8 +12,15 @@ struct source_place {
 struct source_place *source_places_of(struct arena *arena, const struct contract *contract,
                                       enum code_part part);
 
-/* Whether any instruction comes from the source of that id. `map` may be NULL. */
-bool source_map_mentions(const char *map, int64_t id);
+enum {
+    SOURCE_IDS = 1 << 16
+};
+
+/* Marks the ids of the sources that any instruction comes from. `map` may be NULL. */
+void source_map_mark_sources(const char *map, bool is_mentioned[SOURCE_IDS]);
+
+/* The last part of a source's path, which may have been made on Windows. */
+const char *source_file_name(const char *path);
 
 /* Whether the place is a whole contract or function, as it is for the checks of a dispatcher. */
 bool source_place_is_definition(struct source_place place);

@@ -2,6 +2,10 @@
 
 #include <ctype.h>
 
+enum {
+    MOST_FUNCTIONS = 5000
+};
+
 /* People type a signature with blanks, and with `uint` for `uint256`. */
 static const char *canonical_spelling(struct arena *arena, const char *typed)
 {
@@ -60,10 +64,17 @@ static bool analyse(struct arena *arena, struct world *world, struct error *erro
     for (size_t i = 0; i < world->settings->ignored.count; i++)
         names_add_once(arena, &ignored,
                        canonical_spelling(arena, world->settings->ignored.items[i]));
+    if (abi->functions.count > MOST_FUNCTIONS)
+        return FAIL(error, "it has more than %d functions", MOST_FUNCTIONS);
+    if (abi->constructor.inputs.unit_size > ABI_RANDOM_SIZE)
+        return FAIL(error, "its constructor takes more than %d KiB of arguments",
+                    ABI_RANDOM_SIZE >> 10);
     add_callable(arena, world, CALLABLE_CONSTRUCTOR, abi->constructor);
     for (size_t i = 0; i < abi->functions.count; i++) {
         const struct abi_entry *function = &abi->functions.items[i];
-        if (is_ignored(world, ignored, function))
+        bool is_oversized = function->inputs.unit_size > ABI_RANDOM_SIZE;
+        world->oversized = is_oversized ? function->name : world->oversized;
+        if (is_oversized || is_ignored(world, ignored, function))
             ARENA_APPEND(arena, hidden, hidden_count,
                          word_clamped(word_of_bytes((struct bytes){function->hash, 4})));
         else
@@ -73,8 +84,6 @@ static bool analyse(struct arena *arena, struct world *world, struct error *erro
         return false;
     if (world->callable_count == 1)
         return FAIL(error, "all its functions are ignored, which leaves nothing to call");
-    if (world->callable_count > UINT16_MAX)
-        return FAIL(error, "it has more than %d functions", UINT16_MAX);
     world->flow = contract_flow_of(arena, world->contract->code, hidden, hidden_count);
     return true;
 }
@@ -130,4 +139,5 @@ void world_free(struct world *world)
 {
     evm_free(world->evm);
     buffer_free(&world->data);
+    arena_free(&world->scratch);
 }

@@ -146,7 +146,9 @@ struct world {
     size_t result_count;
     bool has_deployed;
     struct error deployment_failure; /* the first */
-    uint64_t unsupported_calls;
+    const char *unsupported;         /* why the model could not run some call; may be NULL */
+    const char *oversized; /* a function whose arguments are too large to draw; may be NULL */
+    struct arena scratch;  /* for the values of the step that is being made */
 };
 
 /* Both arguments must outlast the world, whose first member is its subject. */
