@@ -57,9 +57,9 @@ static void consider(const struct search *search, const struct folder *folder,
     if (is_hidden || (entry->d_type == DT_REG && !is_test))
         return;
     const char *separator = folder->path[strlen(folder->path) - 1] == '/' ? "" : "/";
-    struct folder inner = {
-        .path = arena_printf(search->arena, "%s%s%s", folder->path, separator, entry->d_name),
-        .parent = folder};
+    struct folder inner = {.path =
+                               ARENA_JOIN(search->arena, folder->path, separator, entry->d_name),
+                           .parent = folder};
     if (entry->d_type == DT_REG) {
         add(search, inner.path, NULL);
     } else if (stat(inner.path, &inner.identity) != 0) {

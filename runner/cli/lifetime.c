@@ -39,6 +39,10 @@ bool lifetime_begin(struct error *error)
     signal(SIGCHLD, SIG_DFL);
     /* A write past `ulimit -f` is then a failure like any other, which names its file. */
     signal(SIGXFSZ, SIG_IGN);
+    /* Each plugin process takes six descriptors, and a merge one for each shard. */
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     return privilege_lower(error);
 }
 
@@ -54,10 +58,8 @@ const volatile sig_atomic_t *lifetime_defer_signals(void)
     }
     signal(SIGPIPE, SIG_IGN);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    /* Each plugin process takes six descriptors, and a classic plugin's crash needs no core. */
+    /* A classic plugin's crash needs no core. */
     struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     getrlimit(RLIMIT_CORE, &limit);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, limit.rlim_max});
     return &interruption;

@@ -208,7 +208,6 @@ static enum exit_status run_main(const struct arguments *arguments, struct error
         return EXIT_UNUSABLE;
     enum exit_status status = run_cases(run, error);
     reports_free(&run->reports);
-    known_failures_free(&run->conformance.known);
     rig_close(run->conformance.rig);
     return status;
 }

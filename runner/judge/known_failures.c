@@ -40,6 +40,33 @@ static struct known_failure parse_entry(struct arena *arena, struct text name)
     return entry;
 }
 
+static bool has_wildcard(const char *pattern)
+{
+    return strpbrk(pattern, "*?[(\\") != NULL;
+}
+
+static const char *key_of(struct arena *arena, const struct known_failure *entry)
+{
+    const char *base_name = basename(entry->file_pattern);
+    /* A slash may stand inside "@(a/b|c)". */
+    if (has_wildcard(base_name) || strchr(base_name, ')'))
+        return "";
+    return entry->label_pattern && !has_wildcard(entry->label_pattern)
+               ? ARENA_JOIN(arena, base_name, ":", entry->label_pattern)
+               : base_name;
+}
+
+static void index_entries(struct arena *arena, struct known_failures *list)
+{
+    for (size_t i = list->count; i-- > 0;) {
+        struct known_failure *entry = &list->entries[i];
+        struct known_failure **first = ARENA_NEW(arena, struct known_failure *, 1);
+        first = table_add(arena, &list->by_key, text_of(key_of(arena, entry)), first) ?: first;
+        entry->next = *first;
+        *first = entry;
+    }
+}
+
 bool known_failures_read(struct arena *arena, const char *path, struct known_failures *list,
                          struct error *error)
 {
@@ -49,10 +76,9 @@ bool known_failures_read(struct arena *arena, const char *path, struct known_fai
         arena_copy_string(arena, getcwd(directory, sizeof directory) ? directory : "");
     struct bytes contents;
     struct line_reader reader;
-    if (!file_read(arena, path, &contents, error))
+    if (!file_read(arena, path, &contents, error) ||
+        !line_reader_open_file(&reader, path, contents, error))
         return false;
-    if (!line_reader_open(&reader, text_of_bytes(contents), error))
-        return FAIL_AT(error, "%s: ", path);
     const char *reason_above = "no reason given";
     const char *unread = reader.rest.data;
     for (struct text line; line_reader_next(&reader, &line); unread = reader.rest.data) {
@@ -65,12 +91,8 @@ bool known_failures_read(struct arena *arena, const char *path, struct known_fai
         entry.line = reader.number;
         ARENA_APPEND(arena, list->entries, list->count, entry);
     }
+    index_entries(arena, list);
     return true;
-}
-
-void known_failures_free(struct known_failures *list)
-{
-    buffer_free(&list->last_file);
 }
 
 static bool matches(const char *pattern, const char *name, int flags)
@@ -86,47 +108,50 @@ static bool matches_end_of_path(const char *pattern, const char *path)
     return slash && matches_end_of_path(pattern, slash + 1);
 }
 
-static void enter_file(struct known_failures *list, struct arena *arena, const char *path)
+static bool names_case(const struct known_failure *entry, const char *path, const char *label)
 {
-    if (text_equals(buffer_text(&list->last_file), path))
-        return;
-    buffer_clear(&list->last_file);
-    buffer_append_string(&list->last_file, path);
-    struct text relative = text_of(path);
+    return (!entry->label_pattern || (label && matches(entry->label_pattern, label, 0))) &&
+           matches_end_of_path(entry->file_pattern, path);
+}
+
+static struct known_failure *first_entry_for(const struct known_failures *list, struct arena *arena,
+                                             const struct test_case *test)
+{
+    struct text relative = text_of(test->path);
     while (text_take_prefix(&relative, "./")) {
     }
-    const char *absolute =
-        path[0] == '/' ? path
-                       : arena_printf(arena, "%s/%s", list->working_directory, relative.data);
-    for (size_t i = 0; i < list->count; i++)
-        list->entries[i].matches_file =
-            matches_end_of_path(list->entries[i].file_pattern, absolute);
+    const char *path = test->path[0] == '/'
+                           ? test->path
+                           : ARENA_JOIN(arena, list->working_directory, "/", relative.data);
+    const char *base_name = basename(path);
+    const char *keys[] = {"", base_name, ARENA_JOIN(arena, base_name, ":", test->label)};
+    struct known_failure *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct known_failure *const *first = table_find(&list->by_key, text_of(keys[i]));
+        for (struct known_failure *entry = first ? *first : NULL;
+             entry && (!found || entry < found); entry = entry->next)
+            if (names_case(entry, path, test->label))
+                found = entry;
+    }
+    return found;
 }
 
 void known_failures_apply(struct known_failures *list, struct trial *trial, struct verdict *verdict)
 {
-    const struct test_case *test = &trial->test;
-    if (list->count == 0)
+    if (list->count == 0 || !(verdict->kind == VERDICT_PASS || verdict->blames_plugin))
         return;
-    enter_file(list, &trial->arena, test->path);
-    FOR_EACH (entry, list->entries, list->count) {
-        if (!entry->matches_file ||
-            (entry->label_pattern &&
-             !(test->label && matches(entry->label_pattern, test->label, 0))))
-            continue;
-        if (verdict->kind == VERDICT_PASS) {
-            verdict->kind = VERDICT_FAIL;
-            verdict->message = arena_printf(
-                &trial->arena, "Passes, but %s:%u expects it to fail; take it off that list.",
-                list->path, entry->line);
-        } else if (verdict->blames_plugin) {
-            verdict->kind = VERDICT_KNOWN;
-            verdict->message = arena_printf(&trial->arena, "%s (expected failure: %s)",
-                                            verdict->message, entry->reason);
-        } else {
-            return;
-        }
-        entry->is_used = true;
+    struct known_failure *entry = first_entry_for(list, &trial->arena, &trial->test);
+    if (!entry)
         return;
+    entry->is_used = true;
+    if (verdict->kind == VERDICT_PASS) {
+        verdict->kind = VERDICT_FAIL;
+        verdict->message = arena_printf(
+            &trial->arena, "Passes, but %s:%u expects it to fail; take it off that list.",
+            list->path, entry->line);
+    } else {
+        verdict->kind = VERDICT_KNOWN;
+        verdict->message = arena_printf(&trial->arena, "%s (expected failure: %s)",
+                                        verdict->message, entry->reason);
     }
 }

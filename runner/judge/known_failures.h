@@ -3,6 +3,7 @@
  * fails is excused, and one that passes fails the run. */
 #pragma once
 
+#include "isa/support/table.h"
 #include "runner/judge/judge.h"
 
 struct known_failure {
@@ -10,10 +11,9 @@ struct known_failure {
     const char *reason;
     unsigned line;
     bool is_used;
-    /* The name's two parts, and whether the first matches the file last seen. */
     const char *file_pattern;
-    const char *label_pattern;
-    bool matches_file;
+    const char *label_pattern;  /* may be NULL */
+    struct known_failure *next; /* with the same key, in the order of the list */
 };
 
 struct known_failures {
@@ -21,12 +21,13 @@ struct known_failures {
     struct known_failure *entries;
     size_t count;
     const char *working_directory;
-    struct buffer last_file;
+    /* A long list is mostly plain names. An entry's key is as much of "base name:label" as has no
+     * wildcards, which may be nothing. */
+    struct table by_key;
 };
 
 bool known_failures_read(struct arena *arena, const char *path, struct known_failures *list,
                          struct error *error);
-void known_failures_free(struct known_failures *list);
 
 /* Changes the verdict if the list names the trial's case. */
 void known_failures_apply(struct known_failures *list, struct trial *trial,

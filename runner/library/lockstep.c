@@ -200,7 +200,6 @@ static bool run_cases(const struct lockstep_cases *cases, const struct lockstep_
         conformance_run(&run);
     if (has_run && rig_failure(rig))
         has_run = FAIL(error, "%s", rig_failure(rig));
-    known_failures_free(&run.known);
     rig_close(rig);
     arena_free(&arena);
     return has_run;

@@ -37,8 +37,8 @@ static void add(struct report *report, const struct results *results, const stru
     if (!verdict_is_failure(&result->verdict) ||
         counts_failed(&plugin->tally.total) > MOST_FAILURES_SHOWN)
         return;
-    struct buffer *out = &report->held[result->plugin];
-    struct buffer scratch = {0};
+    struct buffer *out = &report->held[result->plugin].text;
+    struct buffer *scratch = &report->scratch;
     buffer_printf(out, "<details data-plugin=%zu data-instructions=\"", result->plugin);
     for (size_t i = 0; i < result->instructions.count; i++)
         write_element(out, "", result->instructions.items[i], ",");
@@ -48,16 +48,16 @@ static void add(struct report *report, const struct results *results, const stru
     if (strcmp(result->cause, result->name) != 0)
         write_element(out, " · ", result->cause, "");
     write_element(out, "</span></summary><p class=message>",
-                  message_to_show(&scratch, result->verdict.message), "</p>");
+                  message_to_show(scratch, result->verdict.message), "</p>");
     if (result->verdict.comparison.count > 0)
         write_differences(out, &result->verdict.comparison);
-    buffer_clear(&scratch);
-    append_rerun(&scratch, plugin, result_operand(result));
-    write_element(out, "<pre class=rerun>", buffer_string(&scratch), "</pre>");
+    buffer_clear(scratch);
+    append_rerun(scratch, plugin, result_operand(result));
+    write_element(out, "<pre class=rerun>", buffer_string(scratch), "</pre>");
     if (result->program)
         write_element(out, "<pre>", result->program, "</pre>");
     buffer_append_string(out, "</details>\n");
-    buffer_free(&scratch);
+    spool_settle(&report->held[result->plugin]);
 }
 
 static void write_head(struct buffer *out, const struct results *results)
@@ -105,7 +105,7 @@ static void write_groups(struct buffer *out, const struct results *results)
     FOR_EACH (row, rows.items, rows.count) {
         write_element(out, "\n<tr><th scope=row>", row->name, "");
         for (size_t i = 0; i < results->plugin_count; i++)
-            write_counts(out, row->counts[i]);
+            write_counts(out, &row->counts[i]);
     }
     buffer_append_string(out, "</table></div>\n");
     arena_free(&arena);
@@ -129,29 +129,27 @@ static void write_filter(struct buffer *out, const struct results *results)
 
 static void finish(struct report *report, const struct results *results)
 {
-    struct buffer page = {0};
+    struct buffer *page = &report->text;
     size_t failures = 0;
     for (size_t i = 0; i < results->plugin_count; i++)
         failures += counts_failed(&results->plugins[i].tally.total);
-    write_head(&page, results);
-    heat_map_write(&page, results);
-    write_groups(&page, results);
+    write_head(page, results);
+    heat_map_write(page, results);
+    write_groups(page, results);
     if (failures > 0)
-        write_filter(&page, results);
+        write_filter(page, results);
     for (size_t i = 0; i < results->plugin_count; i++) {
         size_t failed = counts_failed(&results->plugins[i].tally.total);
-        report_flush(report, &page);
-        report_flush(report, &report->held[i]);
+        report_flush_held(report, i);
         if (failed <= MOST_FAILURES_SHOWN)
             continue;
-        buffer_printf(&page, "<p>%zu more failures on ", failed - MOST_FAILURES_SHOWN);
-        write_element(&page, "", results->plugins[i].label,
+        buffer_printf(page, "<p>%zu more failures on ", failed - MOST_FAILURES_SHOWN);
+        write_element(page, "", results->plugins[i].label,
                       " are left out; --json lists all.</p>\n");
     }
     if (failures > 0)
-        buffer_printf(&page, "<script>\n%s</script>\n", report_script);
-    report_flush(report, &page);
-    buffer_free(&page);
+        buffer_printf(page, "<script>\n%s</script>\n", report_script);
+    report_flush(report);
 }
 
 const struct report_format html_format = {.wants_details = true, .add = add, .finish = finish};

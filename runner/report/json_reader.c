@@ -1,5 +1,7 @@
 #include "runner/report/json_report.h"
 
+#include <errno.h>
+
 static void keep_strings(struct arena *arena, const char **strings[], size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -73,6 +75,8 @@ static bool read_case(struct arena *arena, json_t *item, size_t plugin_count, st
         return FAIL(error, "%s", problem.text);
     if ((size_t)plugin >= plugin_count)
         return FAIL(error, "there is no plugin %lld", plugin);
+    if (position < 0 || position > INT64_MAX / MAX_RUNTIMES)
+        return FAIL(error, "there is no position %lld", position);
     result->position = position;
     result->plugin = plugin;
     result->omission = result->status ? OMISSION_NONE : OMISSION_OTHER;
@@ -127,7 +131,7 @@ static bool read_plugin(struct arena *arena, json_t *item, struct plugin_results
     keep_strings(arena, (const char **[]){&plugin->label, &plugin->runtime, &plugin->rerun_command},
                  3);
     for (int kind = 0; kind < VERDICT_KIND_COUNT; kind++)
-        *listed += json_integer_value(json_object_get(counts, verdict_name(kind)));
+        *listed += (size_t)json_integer_value(json_object_get(counts, verdict_name(kind)));
     read_by_harness(json_object_get(item, "not_served"), plugin->tally.not_served);
     read_by_harness(json_object_get(item, "sweeps_not_served"), plugin->tally.files_not_served);
     return true;
@@ -151,6 +155,8 @@ static bool read_report(struct arena *arena, json_t *root, struct stored_report 
                        "cases", &cases, "plugins", &plugins, "shard", &shard, "selection",
                        &results->selection, "complete", &is_complete))
         return FAIL(error, "not a report of --json: %s", problem.text);
+    if (!json_is_array(cases) || json_array_size(cases) > 0)
+        return FAIL(error, "not a report of --json: it has no plain list of cases");
     results->selection = arena_copy_string(arena, results->selection);
     results->early_end = is_complete ? NULL : "it is incomplete";
     if (json_array_size(plugins) - 1 >= MAX_RUNTIMES)
@@ -163,24 +169,119 @@ static bool read_report(struct arena *arena, json_t *root, struct stored_report 
             !read_examples(arena, json_object_get(json_array_get(plugins, i), "examples"), i,
                            report, error))
             return FAIL_AT(error, "plugins[%zu]: ", i);
-    report->count = json_array_size(cases);
     if (report->count != listed)
         return FAIL(error, "counts %zu results, but lists %zu", listed, report->count);
-    report->items = ARENA_NEW(arena, struct result, report->count);
-    for (size_t i = 0; i < report->count; i++)
-        if (!read_case(arena, json_array_get(cases, i), results->plugin_count, &report->items[i],
-                       error))
-            return FAIL_AT(error, "cases[%zu]: ", i);
     return shard_parse(shard, &results->shard, error);
 }
 
-bool json_report_read(struct arena *arena, const char *path, struct stored_report *report,
-                      struct error *error)
+/* Appends what follows, up to and with the first `stop` or `other_stop` that stands outside strings
+ * and brackets, and returns that; or EOF. Whether the text is JSON is left to jansson. */
+static int take_until(FILE *file, struct buffer *out, char stop, char other_stop)
 {
-    json_t *root = json_file_read(path, error);
-    *report = (struct stored_report){0};
+    size_t depth = 0;
+    bool is_quoted = false;
+    bool is_escaped = false;
+    for (int next; out->size < LARGEST_INPUT_FILE && (next = getc_unlocked(file)) != EOF;) {
+        if (out->size == out->capacity)
+            buffer_reserve(out, 1);
+        out->data[out->size++] = next;
+        if (is_quoted) {
+            is_quoted = is_escaped || next != '"';
+            is_escaped = !is_escaped && next == '\\';
+        } else if (depth == 0 && (next == stop || next == other_stop)) {
+            return next;
+        } else {
+            is_quoted = next == '"';
+            depth += (next == '{' || next == '[') - (next == '}' || next == ']');
+        }
+    }
+    return EOF;
+}
+
+static struct text without_stop(const struct buffer *taken, size_t start)
+{
+    return text_trim((struct text){(const char *)taken->data + start, taken->size - start - 1});
+}
+
+/* Counts the cases, and keeps only their line ends, for the line numbers of messages. */
+static void skip_cases(struct stored_report *report, struct buffer *outline)
+{
+    for (int stop = ','; stop == ',';) {
+        buffer_clear(&report->text);
+        stop = take_until(report->file, &report->text, ',', ']');
+        if (stop == EOF)
+            return;
+        report->count += without_stop(&report->text, 0).size > 0;
+        for (struct text rest = buffer_text(&report->text);
+             text_take_until(&rest, '\n'), rest.size > 0;)
+            buffer_append_string(outline, "\n");
+    }
+    buffer_append_string(outline, "]");
+}
+
+/* The file with an empty list of cases. Returns where those start. */
+static off_t read_outline(struct stored_report *report, struct buffer *outline)
+{
+    FILE *file = report->file;
+    off_t cases_at = 0;
+    for (int stop = take_until(file, outline, '{', '{'); stop != EOF;
+         stop = take_until(file, outline, ',', '}')) {
+        size_t key_at = outline->size;
+        if (take_until(file, outline, ':', ':') != EOF &&
+            text_equals(without_stop(outline, key_at), "\"cases\"") &&
+            take_until(file, outline, '[', ',') == '[') {
+            cases_at = ftello(file);
+            skip_cases(report, outline);
+        }
+    }
+    return cases_at;
+}
+
+bool stored_report_open(struct arena *arena, const char *path, FILE *file,
+                        struct stored_report *report, struct error *error)
+{
+    *report = (struct stored_report){.path = path, .file = file};
+    struct buffer outline = {0};
+    off_t cases_at = read_outline(report, &outline);
+    json_t *root = NULL;
+    if (ferror(file) || cases_at < 0 || fseeko(file, cases_at, SEEK_SET) != 0)
+        error_set(error, "%s: %s", path,
+                  errno == ESPIPE ? "a report is read twice, so it cannot be a pipe"
+                                  : strerror(errno));
+    else
+        root = json_of_file(path, buffer_bytes(&outline), error);
     bool is_read =
         root && (read_report(arena, root, report, error) || FAIL_AT(error, "%s: ", path));
     json_decref(root);
+    buffer_free(&outline);
     return is_read;
+}
+
+bool stored_report_take(struct stored_report *report, struct error *error)
+{
+    struct buffer *text = &report->text;
+    json_error_t problem = {.text = "the file has changed"};
+    json_t *item = NULL;
+    buffer_clear(text);
+    arena_reset(&report->arena);
+    report->current = (struct result){0};
+    if (take_until(report->file, text, ',', ']') != EOF)
+        item = json_loadb((char *)text->data, text->size - 1, JSON_REJECT_DUPLICATES, &problem);
+    bool is_read = item ? read_case(&report->arena, item, report->results.plugin_count,
+                                    &report->current, error)
+                        : FAIL(error, "not JSON: %s", problem.text);
+    json_decref(item);
+    if (!is_read)
+        return FAIL_AT(error, "%s: cases[%zu]: ", report->path, report->taken);
+    report->taken++;
+    return true;
+}
+
+void stored_report_close(struct stored_report *report)
+{
+    if (report->file)
+        fclose(report->file);
+    report->file = NULL;
+    buffer_free(&report->text);
+    arena_free(&report->arena);
 }

@@ -4,7 +4,9 @@
 
 static void write_attribute(struct buffer *out, const char *name, const char *value)
 {
-    buffer_printf(out, " %s=\"", name);
+    buffer_append_string(out, " ");
+    buffer_append_string(out, name);
+    buffer_append_string(out, "=\"");
     append_markup(out, value);
     buffer_append_string(out, "\"");
 }
@@ -31,7 +33,8 @@ static void add(struct report *report, const struct results *results, const stru
     };
     const struct plugin_results *plugin = &results->plugins[result->plugin];
     const char *element = elements[result->verdict.kind];
-    struct buffer *out = &report->held[result->plugin];
+    struct buffer *out = &report->held[result->plugin].text;
+    spool_settle(&report->held[result->plugin]);
     buffer_append_string(out, "    <testcase");
     write_attribute(out, "classname", plugin->label);
     write_attribute(out, "name", result->name);
@@ -39,14 +42,12 @@ static void add(struct report *report, const struct results *results, const stru
         buffer_append_string(out, "/>\n");
         return;
     }
-    struct buffer scratch = {0};
     buffer_printf(out, "><%s", element);
-    write_attribute(out, "message", message_to_show(&scratch, result->verdict.message));
+    write_attribute(out, "message", message_to_show(&report->scratch, result->verdict.message));
     buffer_append_string(out, ">");
     if (verdict_is_failure(&result->verdict))
         write_evidence(out, plugin, result);
     buffer_printf(out, "</%s></testcase>\n", element);
-    buffer_free(&scratch);
 }
 
 /* A CI system sees only the file, so a run that proves nothing must not look green in it. */
@@ -62,30 +63,28 @@ static void write_suite(struct report *report, const struct results *results, si
     const struct plugin_results *plugin = &results->plugins[index];
     const struct counts *counts = &plugin->tally.total;
     const char *flaw = flaw_of(results, counts);
-    struct buffer text = {0};
-    buffer_append_string(&text, "  <testsuite");
-    write_attribute(&text, "name", plugin->label);
-    buffer_printf(&text, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
+    struct buffer *out = &report->text;
+    buffer_append_string(out, "  <testsuite");
+    write_attribute(out, "name", plugin->label);
+    buffer_printf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
                   counts_total(counts) + (flaw != NULL), counts->of[VERDICT_FAIL],
                   counts->of[VERDICT_ERROR] + (flaw != NULL),
                   counts->of[VERDICT_SKIP] + counts->of[VERDICT_KNOWN]);
     if (plugin->runtime) {
-        buffer_append_string(&text, "    <properties><property name=\"runtime\"");
-        write_attribute(&text, "value", plugin->runtime);
-        buffer_append_string(&text, "/></properties>\n");
+        buffer_append_string(out, "    <properties><property name=\"runtime\"");
+        write_attribute(out, "value", plugin->runtime);
+        buffer_append_string(out, "/></properties>\n");
     }
-    report_flush(report, &text);
-    report_flush(report, &report->held[index]);
+    report_flush_held(report, index);
     if (flaw) {
-        buffer_append_string(&text, "    <testcase");
-        write_attribute(&text, "classname", plugin->label);
-        buffer_append_string(&text, " name=\"the run is complete\"><error");
-        write_attribute(&text, "message", flaw);
-        buffer_append_string(&text, "/></testcase>\n");
+        buffer_append_string(out, "    <testcase");
+        write_attribute(out, "classname", plugin->label);
+        buffer_append_string(out, " name=\"the run is complete\"><error");
+        write_attribute(out, "message", flaw);
+        buffer_append_string(out, "/></testcase>\n");
     }
-    buffer_append_string(&text, "  </testsuite>\n");
-    report_flush(report, &text);
-    buffer_free(&text);
+    buffer_append_string(out, "  </testsuite>\n");
+    report_flush(report);
 }
 
 static void finish(struct report *report, const struct results *results)

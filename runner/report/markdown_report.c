@@ -23,8 +23,8 @@ static void write_groups(struct buffer *out, const struct results *results)
         buffer_append_string(out, "\n| ");
         append_markdown(out, row->name);
         for (size_t i = 0; i < results->plugin_count; i++) {
-            buffer_append_string(out, counts_failed(row->counts[i]) > 0 ? " | ❌ " : " | ");
-            summary_write_counts(out, row->counts[i]);
+            buffer_append_string(out, counts_failed(&row->counts[i]) > 0 ? " | ❌ " : " | ");
+            summary_write_counts(out, &row->counts[i]);
         }
         buffer_append_string(out, " |");
     }
@@ -45,8 +45,8 @@ static void write_verbatim(struct buffer *out, struct buffer *lines)
 
 static void finish(struct report *report, const struct results *results)
 {
-    struct buffer *out = &report->held[0];
-    struct buffer *lines = &report->held[1];
+    struct buffer *out = &report->text;
+    struct buffer *lines = &report->scratch;
     bool has_passed = summary_write_total(lines, results);
     buffer_printf(out, "## %s Lockstep: %s\n", has_passed ? "✅" : "❌", buffer_string(lines));
     buffer_clear(lines);
@@ -62,7 +62,7 @@ static void finish(struct report *report, const struct results *results)
         summary_write_causes(lines, &results->plugins[i]);
         write_verbatim(out, lines);
     }
-    report_flush(report, out);
+    report_flush(report);
 }
 
 const struct report_format markdown_format = {.finish = finish};

@@ -2,7 +2,7 @@
 
 #include "runner/report/json_report.h"
 
-#include <stdlib.h>
+#include <errno.h>
 
 static const char *runtime_of(const struct plugin_results *plugin)
 {
@@ -34,15 +34,6 @@ static void add_not_served(struct results *whole, const struct results *part)
     }
 }
 
-static int compare_positions(const void *left_result, const void *right_result)
-{
-    const struct result *left = left_result;
-    const struct result *right = right_result;
-    if (left->position != right->position)
-        return left->position < right->position ? -1 : 1;
-    return (int)left->plugin - (int)right->plugin;
-}
-
 /* The first failure of a cause was also the first in its shard, which tried its parts. */
 static void adopt_example(struct tally *tally, const struct result *part)
 {
@@ -54,43 +45,83 @@ static void adopt_example(struct tally *tally, const struct result *part)
     }
 }
 
+static bool open_parts(struct arena *arena, const char *const *paths, size_t count,
+                       struct stored_report *parts, struct results *whole, struct error *error)
+{
+    struct shard *shards = ARENA_NEW(arena, struct shard, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct results *part = &parts[i].results;
+        FILE *file = fopen(paths[i], "re");
+        if (!file)
+            return FAIL(error, "%s: %s", paths[i], strerror(errno));
+        if (!stored_report_open(arena, paths[i], file, &parts[i], error))
+            return false;
+        shards[i] = part->shard;
+        if (i == 0)
+            *whole = *part;
+        else if (is_of_same_run(whole, part, error))
+            add_not_served(whole, part);
+        else
+            return FAIL_AT(error, "%s and %s are not of one run: ", paths[0], paths[i]);
+        if (part->early_end)
+            whole->early_end = arena_printf(arena, "%s is incomplete", paths[i]);
+    }
+    whole->shard = (struct shard){0};
+    return shards_are_whole(shards, paths, count, error);
+}
+
+#define NO_RANK UINT64_MAX
+
+/* The place in the whole run's order of the part's next result. */
+static bool advance(struct stored_report *part, uint64_t *rank, struct error *error)
+{
+    *rank = NO_RANK;
+    if (part->taken == part->count)
+        return true;
+    if (!stored_report_take(part, error))
+        return false;
+    *rank = part->current.position * MAX_RUNTIMES + part->current.plugin;
+    return true;
+}
+
+static bool feed_in_order(struct arena *arena, struct stored_report *parts, size_t count,
+                          struct reports *reports, struct error *error)
+{
+    uint64_t *ranks = ARENA_NEW(arena, uint64_t, count);
+    for (size_t i = 0; i < count; i++)
+        if (!advance(&parts[i], &ranks[i], error))
+            return false;
+    for (uint64_t least_allowed = 0;;) {
+        size_t next = 0;
+        for (size_t i = 1; i < count; i++)
+            next = ranks[i] < ranks[next] ? i : next;
+        if (ranks[next] == NO_RANK)
+            return true;
+        if (ranks[next] < least_allowed)
+            return FAIL(error,
+                        "%s: %s is out of order or takes another case's place; the shards' test "
+                        "files must be the same",
+                        parts[next].path, parts[next].current.name);
+        least_allowed = ranks[next] + 1;
+        reports_add(reports, &parts[next].current);
+        if (!advance(&parts[next], &ranks[next], error))
+            return false;
+    }
+}
+
 bool reports_merge(struct arena *arena, const char *const *paths, size_t count,
                    struct reports *reports, struct error *error)
 {
     struct results *whole = &reports->results;
-    struct stored_report *part = ARENA_NEW(arena, struct stored_report, 1);
-    struct shard *shards = ARENA_NEW(arena, struct shard, count);
-    struct result *items = NULL;
-    size_t item_count = 0;
-    struct result *examples = NULL;
-    size_t example_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!json_report_read(arena, paths[i], part, error))
-            return false;
-        shards[i] = part->results.shard;
-        if (i == 0)
-            *whole = part->results;
-        else if (is_of_same_run(whole, &part->results, error))
-            add_not_served(whole, &part->results);
-        else
-            return FAIL_AT(error, "%s and %s are not of one run: ", paths[0], paths[i]);
-        if (part->results.early_end)
-            whole->early_end = arena_printf(arena, "%s is incomplete", paths[i]);
-        for (size_t k = 0; k < part->count; k++)
-            ARENA_APPEND(arena, items, item_count, part->items[k]);
-        for (size_t k = 0; k < part->example_count; k++)
-            ARENA_APPEND(arena, examples, example_count, part->examples[k]);
-    }
-    if (!shards_are_whole(shards, paths, count, error))
-        return false;
-    whole->shard = (struct shard){0};
-    if (item_count > 1)
-        qsort(items, item_count, sizeof *items, compare_positions);
-    for (size_t i = 0; i < item_count; i++)
-        reports_add(reports, &items[i]);
+    struct stored_report *parts = ARENA_NEW(arena, struct stored_report, count);
+    bool is_merged = open_parts(arena, paths, count, parts, whole, error) &&
+                     feed_in_order(arena, parts, count, reports, error);
     for (size_t i = 0; i < whole->plugin_count; i++)
         tally_sort_causes(&whole->plugins[i].tally);
-    for (size_t i = 0; i < example_count; i++)
-        adopt_example(&whole->plugins[examples[i].plugin].tally, &examples[i]);
-    return true;
+    FOR_EACH (part, parts, count) {
+        for (size_t i = 0; is_merged && i < part->example_count; i++)
+            adopt_example(&whole->plugins[part->examples[i].plugin].tally, &part->examples[i]);
+        stored_report_close(part);
+    }
+    return is_merged;
 }

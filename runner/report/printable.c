@@ -2,11 +2,6 @@
 
 #include <jansson.h>
 
-static bool is_plain(uint8_t byte)
-{
-    return byte >= ' ' && byte <= '~';
-}
-
 /* The size of the printable UTF-8 character, beyond ASCII, that starts here; otherwise 0. */
 static size_t wide_character_size(const char *string)
 {
@@ -62,17 +57,27 @@ void append_quoted(struct buffer *out, const char *string)
     buffer_append_string(out, "\"");
 }
 
+static bool needs_entity(char character)
+{
+    return character == '<' || character == '>' || character == '&' || character == '"' ||
+           character == '\'';
+}
+
 void append_markup(struct buffer *out, const char *string)
 {
+    size_t plain = 0;
+    while (is_plain(string[plain]) && !needs_entity(string[plain]))
+        plain++;
+    buffer_append(out, string, plain);
+    if (!string[plain])
+        return;
     struct buffer printable = {0};
-    append_printable(&printable, string);
-    for (const char *rest = buffer_string(&printable); *rest;) {
-        size_t run = strcspn(rest, "<>&\"'");
-        buffer_append(out, rest, run);
-        rest += run;
-        if (*rest)
-            buffer_printf(out, "&#%d;", *rest++);
-    }
+    append_printable(&printable, string + plain);
+    for (const char *rest = buffer_string(&printable); *rest; rest++)
+        if (needs_entity(*rest))
+            buffer_printf(out, "&#%d;", *rest);
+        else
+            buffer_append(out, rest, 1);
     buffer_free(&printable);
 }
 

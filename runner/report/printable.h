@@ -5,6 +5,12 @@
 
 #include <stdio.h>
 
+/* Printable ASCII. */
+static inline bool is_plain(char character)
+{
+    return character >= ' ' && character <= '~';
+}
+
 /* As one line of valid UTF-8 that cannot command a terminal: control characters become escapes. */
 void append_printable(struct buffer *out, const char *string);
 /* Prints that, and a newline. */

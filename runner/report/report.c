@@ -2,6 +2,8 @@
 
 #include "runner/report/printable.h"
 
+#include <errno.h>
+
 enum {
     LONGEST_MESSAGE = 4000
 };
@@ -44,7 +46,9 @@ bool reports_finish(struct reports *reports, struct error *error)
         tally_sort_causes(&reports->results.plugins[i].tally);
     FOR_EACH (report, reports->items, reports->count) {
         report->format->finish(report, &reports->results);
-        if (report->file.path)
+        if (report->lost)
+            are_written = FAIL(error, "cannot read a temporary file: %s", strerror(report->lost));
+        else if (report->file.path)
             are_written &= output_commit(&report->file, error);
     }
     return are_written;
@@ -56,16 +60,25 @@ void reports_free(struct reports *reports)
         if (report->file.path)
             output_discard(&report->file);
         for (size_t i = 0; i < COUNT_OF(report->held); i++)
-            buffer_free(&report->held[i]);
+            spool_free(&report->held[i]);
+        buffer_free(&report->text);
+        buffer_free(&report->scratch);
     }
     for (size_t i = 0; i < reports->results.plugin_count; i++)
         tally_free(&reports->results.plugins[i].tally);
 }
 
-void report_flush(struct report *report, struct buffer *text)
+void report_flush(struct report *report)
 {
-    fwrite(buffer_text(text).data, 1, text->size, report->file.stream);
-    buffer_clear(text);
+    fwrite_unlocked(buffer_text(&report->text).data, 1, report->text.size, report->file.stream);
+    buffer_clear(&report->text);
+}
+
+void report_flush_held(struct report *report, size_t index)
+{
+    report_flush(report);
+    if (!spool_pour(&report->held[index], report->file.stream))
+        report->lost = errno;
 }
 
 void append_rerun(struct buffer *out, const struct plugin_results *plugin, const char *name)

@@ -4,6 +4,7 @@
 
 #include "runner/case/files.h"
 #include "runner/case/shard.h"
+#include "runner/report/spool.h"
 #include "runner/report/tally.h"
 
 struct plugin_results {
@@ -25,8 +26,11 @@ struct report {
     const struct report_format *format;
     struct output_file file;
     size_t count; /* of the results so far */
-    /* For what has to wait until the end; a format may keep one for each plugin. */
-    struct buffer held[MAX_RUNTIMES];
+    /* For the format's use. */
+    struct buffer text;
+    struct buffer scratch;
+    struct spool held[MAX_RUNTIMES];
+    int lost; /* the errno with which some held text could not be read back */
 };
 
 struct report_format {
@@ -64,8 +68,10 @@ bool reports_finish(struct reports *reports, struct error *error);
 /* A file that was not finished does not appear. */
 void reports_free(struct reports *reports);
 
-/* For formats: writes the text to the report's file, and clears it. */
-void report_flush(struct report *report, struct buffer *text);
+/* For formats: writes `report->text` to its file, and clears it. */
+void report_flush(struct report *report);
+/* For formats: the same, followed by what `report->held[index]` holds. */
+void report_flush_held(struct report *report, size_t index);
 /* For formats: appends the command that runs the case again. */
 void append_rerun(struct buffer *out, const struct plugin_results *plugin, const char *name);
 /* For formats: a very long message loses its middle. The text lasts until `scratch` changes. */

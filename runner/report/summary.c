@@ -26,8 +26,8 @@ struct group_rows summary_group_rows(struct arena *arena, const struct results *
         for (size_t group = 0; group < larger_of(harness->group_count, 1); group++) {
             size_t total = 0;
             for (size_t i = 0; i < results->plugin_count; i++) {
-                row.counts[i] = &results->plugins[i].tally.by_group[h][group];
-                total += counts_total(row.counts[i]);
+                row.counts[i] = tally_of_group(&results->plugins[i].tally, h, group);
+                total += counts_total(&row.counts[i]);
             }
             if (total == 0)
                 continue;
@@ -39,7 +39,7 @@ struct group_rows summary_group_rows(struct arena *arena, const struct results *
     }
     row.name = "all";
     for (size_t i = 0; i < results->plugin_count; i++)
-        row.counts[i] = &results->plugins[i].tally.total;
+        row.counts[i] = results->plugins[i].tally.total;
     ARENA_APPEND(arena, rows.items, rows.count, row);
     return rows;
 }
@@ -77,7 +77,7 @@ static void write_groups(struct buffer *out, const struct results *results)
         buffer_printf(out, "  %s", row->name);
         for (size_t i = 0; i < results->plugin_count; i++) {
             pad_to_column(out, row_start, i);
-            summary_write_counts(out, row->counts[i]);
+            summary_write_counts(out, &row->counts[i]);
         }
         buffer_append_string(out, "\n");
     }
@@ -132,9 +132,10 @@ void summary_write_causes(struct buffer *out, const struct plugin_results *plugi
     const struct tally *tally = &plugin->tally;
     for (size_t i = 0; i < smaller_of(tally->cause_count, MOST_CAUSES_SHOWN); i++)
         write_cause(out, plugin, tally->causes[i]);
-    if (tally->cause_count > MOST_CAUSES_SHOWN)
+    size_t count = tally->cause_count + tally->causes_not_kept;
+    if (count > MOST_CAUSES_SHOWN)
         buffer_printf(out, "  and %zu more causes; --json lists every case\n",
-                      tally->cause_count - MOST_CAUSES_SHOWN);
+                      count - MOST_CAUSES_SHOWN);
 }
 
 static void write_not_served(struct buffer *out, const struct plugin_results *plugin)

@@ -27,7 +27,7 @@ void summary_write_counts(struct buffer *out, const struct counts *counts);
 struct group_rows {
     struct group_row {
         const char *name;
-        const struct counts *counts[MAX_RUNTIMES];
+        struct counts counts[MAX_RUNTIMES];
     } * items;
     size_t count;
 };

@@ -1,12 +1,6 @@
 #include "runner/report/tally.h"
 
-#include <search.h>
 #include <stdlib.h>
-
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(((const struct cause *)left)->name, ((const struct cause *)right)->name);
-}
 
 static void set_example(struct tally *tally, struct cause *cause, const struct result *result)
 {
@@ -34,54 +28,48 @@ void tally_pinpoint(struct tally *tally, struct cause *cause, const struct resul
 static void add_failure(struct tally *tally, const struct result *result)
 {
     struct arena *arena = &tally->arena;
-    struct cause key = {.name = result->cause};
-    struct cause **found = tfind(&key, &tally->causes_by_name, compare_names);
-    if (found) {
-        (*found)->count++;
+    struct cause *cause = table_find(&tally->causes_by_name, text_of(result->cause));
+    if (cause) {
+        cause->count++;
         return;
     }
-    struct cause *cause = ARENA_NEW(arena, struct cause, 1);
+    if (tally->cause_count >= MOST_CAUSES_SHOWN && strcmp(result->cause, result->name) == 0) {
+        tally->causes_not_kept++;
+        return;
+    }
+    cause = ARENA_NEW(arena, struct cause, 1);
     *cause = (struct cause){
-        .name = arena_copy_string(arena, key.name), .count = 1, .order = tally->cause_count};
+        .name = arena_copy_string(arena, result->cause), .count = 1, .order = tally->cause_count};
     set_example(tally, cause, result);
     if (result->has_parts)
         cause->parts = arena_printf(arena, "%s" CASE_PARTS, cause->example);
     ARENA_APPEND(arena, tally->causes, tally->cause_count, cause);
-    tsearch(cause, &tally->causes_by_name, compare_names);
+    table_add(arena, &tally->causes_by_name, text_of(cause->name), cause);
 }
 
-static int compare_instructions(const void *left_counts, const void *right_counts)
+struct counts tally_of_group(const struct tally *tally, size_t harness, size_t group)
 {
-    const struct instruction_counts *left = left_counts;
-    const struct instruction_counts *right = right_counts;
-    return strcmp(left->name, right->name) ?: strcmp(left->harness->name, right->harness->name);
-}
-
-static struct instruction_counts *find_instruction(const struct tally *tally,
-                                                   const struct harness *harness, const char *name)
-{
-    struct instruction_counts key = {.harness = harness, .name = name};
-    struct instruction_counts **found =
-        tfind(&key, &tally->instructions_by_name, compare_instructions);
-    return found ? *found : NULL;
+    return tally->by_group[harness] ? tally->by_group[harness][group] : (struct counts){0};
 }
 
 struct counts tally_of_instruction(const struct tally *tally, const struct harness *harness,
                                    const char *name)
 {
-    const struct instruction_counts *found = find_instruction(tally, harness, name);
+    const struct instruction_counts *found =
+        table_find(&tally->instructions_by_name[harness_index(harness)], text_of(name));
     return found ? found->counts : (struct counts){0};
 }
 
 static void add_instruction(struct tally *tally, const struct result *result, const char *name)
 {
-    struct instruction_counts *entry = find_instruction(tally, result->harness, name);
+    struct table *by_name = &tally->instructions_by_name[harness_index(result->harness)];
+    struct instruction_counts *entry = table_find(by_name, text_of(name));
     if (!entry) {
         entry = ARENA_NEW(&tally->arena, struct instruction_counts, 1);
         entry->harness = result->harness;
         entry->name = arena_copy_string(&tally->arena, name);
         ARENA_APPEND(&tally->arena, tally->instructions, tally->instruction_count, entry);
-        tsearch(entry, &tally->instructions_by_name, compare_instructions);
+        table_add(&tally->arena, by_name, text_of(entry->name), entry);
     }
     entry->counts.of[result->verdict.kind]++;
 }
@@ -102,7 +90,9 @@ void tally_add(struct tally *tally, const struct result *result)
         add_failure(tally, result);
     if (!result->harness)
         return;
-    tally->by_group[harness_index(result->harness)][result->group].of[result->verdict.kind]++;
+    struct counts **by_group = &tally->by_group[harness_index(result->harness)];
+    *by_group = *by_group ? *by_group : ARENA_NEW(&tally->arena, struct counts, MAX_GROUPS);
+    (*by_group)[result->group].of[result->verdict.kind]++;
     for (size_t i = 0; i < result->instructions.count; i++)
         add_instruction(tally, result, result->instructions.items[i]);
 }
@@ -122,14 +112,7 @@ void tally_sort_causes(struct tally *tally)
         qsort(tally->causes, tally->cause_count, sizeof(struct cause *), compare_counts);
 }
 
-static void leave_to_arena(void *cause)
-{
-    (void)cause;
-}
-
 void tally_free(struct tally *tally)
 {
-    tdestroy(tally->causes_by_name, leave_to_arena);
-    tdestroy(tally->instructions_by_name, leave_to_arena);
     arena_free(&tally->arena);
 }

@@ -2,6 +2,7 @@
  * cause. */
 #pragma once
 
+#include "isa/support/table.h"
 #include "runner/run/result.h"
 
 enum {
@@ -50,22 +51,24 @@ struct cause {
 struct tally {
     struct arena arena;
     struct counts total;
-    struct counts by_group[MAX_HARNESSES][MAX_GROUPS];
+    struct counts *by_group[MAX_HARNESSES]; /* MAX_GROUPS each, or NULL */
     size_t not_served[MAX_HARNESSES];
     size_t files_not_served[MAX_HARNESSES]; /* whose cases were not counted */
     size_t left_out_by_features;
     const char *first_skip; /* its name and its reason; NULL if there is none */
     struct cause **causes;
     size_t cause_count;
-    void *causes_by_name;
+    size_t causes_not_kept; /* of one case each, and too late to be shown */
+    struct table causes_by_name;
     struct instruction_counts **instructions;
     size_t instruction_count;
-    void *instructions_by_name;
+    struct table instructions_by_name[MAX_HARNESSES];
 };
 
 void tally_add(struct tally *tally, const struct result *result);
 /* Makes a part of the cause's example the example. */
 void tally_pinpoint(struct tally *tally, struct cause *cause, const struct result *part);
+struct counts tally_of_group(const struct tally *tally, size_t harness, size_t group);
 struct counts tally_of_instruction(const struct tally *tally, const struct harness *harness,
                                    const char *name);
 /* Puts the causes with the most cases first. */
