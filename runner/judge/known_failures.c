@@ -67,17 +67,15 @@ static void index_entries(struct arena *arena, struct known_failures *list)
     }
 }
 
-bool known_failures_read(struct arena *arena, const char *path, struct known_failures *list,
-                         struct error *error)
+bool known_failures_parse(struct arena *arena, const char *path, struct bytes contents,
+                          struct known_failures *list, struct error *error)
 {
     char directory[PATH_MAX];
     *list = (struct known_failures){.path = path};
     list->working_directory =
         arena_copy_string(arena, getcwd(directory, sizeof directory) ? directory : "");
-    struct bytes contents;
     struct line_reader reader;
-    if (!file_read(arena, path, &contents, error) ||
-        !line_reader_open_file(&reader, path, contents, error))
+    if (!line_reader_open_file(&reader, path, contents, error))
         return false;
     const char *reason_above = "no reason given";
     const char *unread = reader.rest.data;
@@ -93,6 +91,14 @@ bool known_failures_read(struct arena *arena, const char *path, struct known_fai
     }
     index_entries(arena, list);
     return true;
+}
+
+bool known_failures_read(struct arena *arena, const char *path, struct known_failures *list,
+                         struct error *error)
+{
+    struct bytes contents;
+    return file_read(arena, path, &contents, error) &&
+           known_failures_parse(arena, path, contents, list, error);
 }
 
 static bool matches(const char *pattern, const char *name, int flags)

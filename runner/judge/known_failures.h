@@ -26,6 +26,8 @@ struct known_failures {
     struct table by_key;
 };
 
+bool known_failures_parse(struct arena *arena, const char *path, struct bytes contents,
+                          struct known_failures *list, struct error *error);
 bool known_failures_read(struct arena *arena, const char *path, struct known_failures *list,
                          struct error *error);
 

@@ -10,3 +10,8 @@ bench: all sol-compat-mocks
 	@$(INSTALL_PACKAGES) time
 	@$(PYTHON) tests/bench/bench.py --build $(BUILD) $(BENCH_FLAGS) \
 		$(foreach name,$(PEERS),$(if $($(name)),--peer '$(name)=$($(name))'))
+
+bench: $(BUILD)/tests/library_run
+$(BUILD)/tests/library_run: $(BUILD)/objects/tests/bench/library_run.o $(LIBRARY_API) \
+		$(RUNNER_PARTS) $(SDK)
+	$(LINK)
