@@ -9,6 +9,9 @@
 
 /* "-" is standard input. */
 bool file_read(struct arena *arena, const char *path, struct bytes *contents, struct error *error);
+/* The same with a lower limit, of whole MiB. */
+bool file_read_at_most(size_t largest, struct arena *arena, const char *path,
+                       struct bytes *contents, struct error *error);
 
 /* The caller releases it. */
 json_t *json_file_read(const char *path, struct error *error);

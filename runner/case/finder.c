@@ -28,7 +28,8 @@ struct search {
 
 static void add(const struct search *search, const char *path, const char *problem)
 {
-    struct test_file file = {.path = path, .tree = search->tree, .problem = problem};
+    struct test_file file = {
+        .path = path, .tree = search->tree, .problem = problem, .is_regular = !problem};
     ARENA_APPEND(search->arena, search->files->items, search->files->count, file);
 }
 
@@ -89,10 +90,12 @@ static void search_folder(const struct search *search, const struct folder *fold
 }
 
 static void add_file(struct arena *arena, struct test_files *files, const char *path,
-                     const char *label)
+                     const char *label, bool is_regular)
 {
-    struct test_file file = {
-        .path = path, .tree = dirname(arena_copy(arena, path, strlen(path))), .label = label};
+    struct test_file file = {.path = path,
+                             .tree = dirname(arena_copy(arena, path, strlen(path))),
+                             .label = label,
+                             .is_regular = is_regular};
     for (const char *mark = path; (mark = strstr(mark, TREE_MARK)); mark++)
         file.marked_tree = arena_copy(arena, path, mark + 1 - path);
     ARENA_APPEND(arena, files->items, files->count, file);
@@ -127,7 +130,7 @@ bool files_add_wanted(struct arena *arena, struct test_files *files, const char 
         if (S_ISDIR(top.identity.st_mode))
             search_folder(&(struct search){arena, files, path, is_wanted}, &top);
         else
-            add_file(arena, files, path, NULL);
+            add_file(arena, files, path, NULL, S_ISREG(top.identity.st_mode));
         return true;
     }
     int problem = errno;
@@ -135,7 +138,7 @@ bool files_add_wanted(struct arena *arena, struct test_files *files, const char 
     const char *file = label ? arena_copy(arena, path, label - 1 - path) : NULL;
     if (!file || access(file, F_OK) != 0)
         return FAIL(error, "%s: %s", path, strerror(problem));
-    add_file(arena, files, file, label);
+    add_file(arena, files, file, label, false);
     return true;
 }
 
@@ -190,6 +193,12 @@ void test_files_sort(struct test_files *files)
             files->items[kept++] = files->items[i];
     }
     files->count = kept;
+}
+
+bool test_file_holds_many(const struct test_file *file)
+{
+    const struct case_format *format = case_format_of(file->path);
+    return format && format->holds_many;
 }
 
 const char *test_file_name_in_tree(const struct test_file *file)

@@ -13,6 +13,7 @@ struct test_file {
     const char *label;       /* of the one case that "path:label" asked for; otherwise NULL */
     const char *problem;     /* why it cannot be read, if that is already known */
     const char *marked_tree; /* what stands before TREE_MARK; otherwise NULL */
+    bool is_regular;
 };
 
 struct test_files {
@@ -37,6 +38,7 @@ const char *case_label_in(const char *name);
 
 void test_files_sort(struct test_files *files);
 
+bool test_file_holds_many(const struct test_file *file);
 /* Its path from its tree, which is the same wherever that is checked out. */
 const char *test_file_name_in_tree(const struct test_file *file);
 /* `label` is NULL for a file's only case. */

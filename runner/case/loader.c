@@ -12,10 +12,11 @@ struct loading {
     struct name_filter filter;
     case_visitor *visit;
     void *owner;
-    size_t position;
+    struct load_progress *progress;
     size_t tree_size; /* see `struct test_case` */
     bool has_emitted;
     bool is_stopped;
+    bool is_left; /* see `largest_file` */
 };
 
 static bool is_inside(const char *real_path, const char *folder)
@@ -77,7 +78,7 @@ static const char *filter_reason(struct name_filter filter, const char *path, co
 static bool hand_over(struct loading *loading, struct test_case *test)
 {
     loading->has_emitted = true;
-    test->position = loading->position++;
+    test->position = loading->progress->position++;
     test->tree_size = loading->tree_size;
     if (test_file_is_in_shard(loading->file, test->label, loading->filter.shard))
         loading->is_stopped = !loading->visit(loading->owner, loading->file, test);
@@ -123,7 +124,15 @@ static bool read_cases(struct arena *arena, const struct case_format *format,
     };
     if (source->problem)
         return FAIL(error, "%s: %s", source->path, source->problem);
-    if (!file_read(arena, source->path, &file.contents, error) || !format->read(&file, error))
+    size_t largest = loading->progress->largest_file;
+    if (largest == 0 && !file_read(arena, source->path, &file.contents, error))
+        return false;
+    loading->is_left =
+        largest > 0 && !(source->is_regular &&
+                         file_read_at_most(largest, arena, source->path, &file.contents, error));
+    if (loading->is_left)
+        return true;
+    if (!format->read(&file, error))
         return false;
     if (!loading->has_emitted && source->label)
         return FAIL(error, "%s has no case '%s'", source->path, source->label);
@@ -138,7 +147,7 @@ static void load_file(struct arena *arena, struct loading *loading)
     const struct case_format *format = filter.format ? filter.format : case_format_of(path);
     format = format ? format : case_format_of(".data");
     if (!format->holds_many && !test_file_is_in_shard(loading->file, NULL, filter.shard)) {
-        loading->position++;
+        loading->progress->position++;
         return;
     }
     if (format->holds_many)
@@ -151,20 +160,28 @@ static void load_file(struct arena *arena, struct loading *loading)
         hand_over(loading, &stand_in);
 }
 
-bool cases_load(const struct test_files *files, struct name_filter filter, case_visitor *visit,
-                void *owner)
+bool cases_load_rest(const struct test_files *files, struct name_filter filter,
+                     struct load_progress *progress, case_visitor *visit, void *owner)
 {
     struct arena arena = {0};
-    struct loading loading = {.filter = filter, .visit = visit, .owner = owner};
-    for (size_t i = 0; i < files->count && !loading.is_stopped; i++) {
-        loading.file = &files->items[i];
+    struct loading loading = {
+        .filter = filter, .visit = visit, .owner = owner, .progress = progress};
+    while (progress->files_done < files->count && !loading.is_stopped && !loading.is_left) {
+        loading.file = &files->items[progress->files_done];
         loading.has_emitted = false;
         loading.tree_size = 0;
         load_file(&arena, &loading);
         arena_reset(&arena);
+        progress->files_done += !loading.is_left;
     }
     arena_free(&arena);
     return !loading.is_stopped;
+}
+
+bool cases_load(const struct test_files *files, struct name_filter filter, case_visitor *visit,
+                void *owner)
+{
+    return cases_load_rest(files, filter, &(struct load_progress){0}, visit, owner);
 }
 
 struct only_case {

@@ -23,6 +23,17 @@ typedef bool case_visitor(void *owner, const struct test_file *file, const struc
 bool cases_load(const struct test_files *files, struct name_filter filter, case_visitor *visit,
                 void *owner);
 
+struct load_progress {
+    size_t files_done;
+    size_t position; /* of the next case */
+    /* If not 0, loading ends before a file that is larger, or that may not be a regular one. */
+    size_t largest_file;
+};
+
+/* The same, from where `progress` stands. */
+bool cases_load_rest(const struct test_files *files, struct name_filter filter,
+                     struct load_progress *progress, case_visitor *visit, void *owner);
+
 /* The one case at `path`, which may be "file:label", copied to `arena`. */
 bool case_load_one(struct arena *arena, const char *path, struct test_case *test,
                    struct error *error);

@@ -14,12 +14,6 @@ enum {
     COUNTING_SHARE = 10,
 };
 
-static bool holds_many(const struct test_file *file)
-{
-    const struct case_format *format = case_format_of(file->path);
-    return format && format->holds_many;
-}
-
 static bool count_case(void *count, const struct test_file *file, const struct test_case *test)
 {
     (void)file;
@@ -35,12 +29,12 @@ static int64_t count_for_a_while(struct progress *progress)
     while (progress->files_counted < progress->files->count &&
            clock_now() - start < DRAWING_INTERVAL / COUNTING_SHARE) {
         struct test_file *file = &progress->files->items[progress->files_counted++];
-        if (holds_many(file))
+        if (test_file_holds_many(file))
             cases_load(&(struct test_files){file, 1}, *progress->filter, count_case,
                        &progress->many_cases);
         else
             progress->single_cases += test_file_is_in_shard(file, NULL, progress->filter->shard);
-        progress->files_of_many += holds_many(file);
+        progress->files_of_many += test_file_holds_many(file);
     }
     return clock_now() - start;
 }
@@ -53,7 +47,7 @@ static size_t estimate_total(const struct progress *progress)
                            ? (double)progress->many_cases / (double)progress->files_of_many
                            : each_single;
     for (size_t i = progress->files_counted; i < progress->files->count; i++)
-        total += holds_many(&progress->files->items[i]) ? each_many : each_single;
+        total += test_file_holds_many(&progress->files->items[i]) ? each_many : each_single;
     return larger_of((size_t)total, progress->done);
 }
 

@@ -1,5 +1,7 @@
 #include "runner/run/conformance.h"
 
+#include "runner/case/read_ahead.h"
+
 enum {
     MOST_SECOND_TRIES = 20
 };
@@ -49,7 +51,8 @@ void conformance_run(struct conformance *run)
 {
     run->filter.unserved = unserved_harnesses(run->rig);
     rig_set_receiver(run->rig, receive, run);
-    if (!(cases_load(run->files, run->filter, submit, run) && rig_drain(run->rig)) &&
+    size_t jobs = rig_settings(run->rig)->pools.jobs;
+    if (!(cases_load_ahead(run->files, run->filter, jobs, submit, run) && rig_drain(run->rig)) &&
         !run->early_end)
         run->early_end = rig_failure(run->rig) ? "a plugin cannot be used" : "interrupted";
 }

@@ -175,3 +175,32 @@ def test_campaigns_of_different_programs_do_not_merge(runner, campaign, tmp_path
     second = campaign("2", "--shard", "2/2", "--cpu_version", "v1", programs=10)
     done = runner("merge", first, second, "--output", tmp_path / "merged")
     assert (done.status, "not of one campaign" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda report: json.dumps(report, indent=2, sort_keys=True).replace("\n", "\r\n"),
+        lambda report: "\ufeff" + json.dumps(dict(reversed(report.items()))),
+    ],
+)
+def test_a_report_merges_however_it_is_laid_out(runner, case, shard, save):
+    case('cases/a "],\\{é.data', "mov r0, 1; exit", result=2)
+    path = shard("1/1")
+    clean = runner("merge", path)
+    path.write_bytes(save(json.loads(path.read_text())).encode())
+    assert (runner("merge", path).stdout, clean.status) == (clean.stdout, 1)
+
+
+def test_shards_of_different_sweeps_do_not_merge(runner, cases, shard, tmp_path):
+    first = shard("1/2")
+    sweep = cases / "c.sweep"
+    sweep.write_text(sweep.read_text().replace("1..4", "1..9"))
+    done = runner("merge", first, shard("2/2"), "--junit", tmp_path / "r.xml")
+    assert (done.status, "test files must be the same" in done.stderr) == (2, True)
+    assert not (tmp_path / "r.xml").exists()
+
+
+def test_a_report_in_a_pipe_is_explained(runner, shard):
+    done = runner("merge", "/dev/stdin", stdin=shard("1/1").read_bytes())
+    assert (done.status, "cannot be a pipe" in done.stderr) == (2, True)
