@@ -83,12 +83,16 @@ static size_t leading_separator(struct text text)
 
 struct text text_take_word(struct text *rest)
 {
-    for (size_t size; (size = leading_separator(*rest)) > 0;)
-        *rest = text_after(*rest, size);
-    struct text word = {rest->data, 0};
-    for (; rest->size > 0 && leading_separator(*rest) == 0; word.size++)
-        *rest = text_after(*rest, 1);
-    return word;
+    struct text word = *rest;
+    for (size_t size; (size = leading_separator(word)) > 0;)
+        word = text_after(word, size);
+    size_t size = 0;
+    /* Most characters are past the comma in ASCII. */
+    while (size < word.size &&
+           ((int8_t)word.data[size] > ',' || leading_separator(text_after(word, size)) == 0))
+        size++;
+    *rest = size > 0 ? text_after(word, size) : word;
+    return (struct text){word.data, size};
 }
 
 bool line_reader_open(struct line_reader *reader, struct text file, struct error *error)
@@ -106,20 +110,29 @@ bool line_reader_open_file(struct line_reader *reader, const char *name, struct 
     return line_reader_open(reader, text_of_bytes(contents), error) || FAIL_AT(error, "%s: ", name);
 }
 
+/* Takes what stands before the first line end or `stop`. */
+static struct text take_within_line(struct text *rest, char stop)
+{
+    struct text all = *rest;
+    size_t size = 0;
+    while (size < all.size &&
+           ((uint8_t)all.data[size] > '#' ||
+            (all.data[size] != '\n' && all.data[size] != '\r' && all.data[size] != stop)))
+        size++;
+    *rest = text_after(all, size);
+    return (struct text){all.data, size};
+}
+
 bool line_reader_next(struct line_reader *reader, struct text *line)
 {
     struct text *rest = &reader->rest;
     while (rest->size > 0) {
-        struct text whole = {rest->data, 0};
-        while (whole.size < rest->size && rest->data[whole.size] != '\n' &&
-               rest->data[whole.size] != '\r')
-            whole.size++;
-        *rest = text_after(*rest, whole.size);
+        *line = text_trim(take_within_line(rest, '#'));
+        text_take_prefix(rest, "#");
+        reader->comment = take_within_line(rest, '\n');
         text_take_prefix(rest, "\r");
         text_take_prefix(rest, "\n");
         reader->number++;
-        *line = text_trim(text_take_until(&whole, '#'));
-        reader->comment = whole;
         if (line->size > 0)
             return true;
     }
@@ -128,10 +141,15 @@ bool line_reader_next(struct line_reader *reader, struct text *line)
 
 int hex_digit_value(char character)
 {
-    if (character >= '0' && character <= '9')
-        return character - '0';
-    int lower = character | ('a' - 'A');
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+    /* A table, as a processor cannot predict whether a digit is a letter. */
+    static const uint8_t value_plus_one[UINT8_MAX + 1] = {
+        /* clang-format off */
+        ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+        ['A'] = 11, 12, 13, 14, 15, 16,
+        ['a'] = 11, 12, 13, 14, 15, 16,
+        /* clang-format on */
+    };
+    return value_plus_one[(uint8_t)character] - 1;
 }
 
 bool text_to_number(struct text text, unsigned base, struct number *number, struct error *error)
@@ -145,15 +163,17 @@ bool text_to_number(struct text text, unsigned base, struct number *number, stru
     number->hexadecimal = base == 16;
     if (digits.size == 0)
         return FAIL(error, "'%.*s' is not a number", TEXT_ARGUMENTS(text));
+    uint64_t magnitude = 0;
     for (size_t i = 0; i < digits.size; i++) {
         int digit = hex_digit_value(digits.data[i]);
-        if (digit < 0 || (unsigned)digit >= base)
+        if ((unsigned)digit >= base)
             return FAIL(error, "'%.*s' is not a number%s", TEXT_ARGUMENTS(text),
                         digit < 0 ? "" : "; hexadecimal starts with 0x");
-        if (__builtin_mul_overflow(number->magnitude, base, &number->magnitude) ||
-            __builtin_add_overflow(number->magnitude, digit, &number->magnitude))
+        if (__builtin_mul_overflow(magnitude, (uint64_t)base, &magnitude) ||
+            __builtin_add_overflow(magnitude, (uint64_t)digit, &magnitude))
             return FAIL(error, "'%.*s' does not fit in 64 bits", TEXT_ARGUMENTS(text));
     }
+    number->magnitude = magnitude;
     return true;
 }
 
