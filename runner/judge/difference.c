@@ -3,6 +3,7 @@
 #include "isa/support/fields.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     MOST_DIFFERENCES = 32,
@@ -139,16 +140,43 @@ static void compare_field(struct walk *walk, struct path *path, const ProtobufCM
                        field_value(actual, field, path->index));
 }
 
-/* The values of a field that the schema lacks, as they were encoded, each after its wire type. */
-static struct buffer unknown_values(const ProtobufCMessage *message, uint32_t number)
+/* The fields that the schema lacks, by number, and within a number as they came. */
+struct unknown_fields {
+    const ProtobufCMessageUnknownField **items;
+    size_t count;
+};
+
+static int by_number(const void *left_field, const void *right_field)
+{
+    const ProtobufCMessageUnknownField *left = *(ProtobufCMessageUnknownField *const *)left_field;
+    const ProtobufCMessageUnknownField *right = *(ProtobufCMessageUnknownField *const *)right_field;
+    if (left->tag != right->tag)
+        return left->tag < right->tag ? -1 : 1;
+    return (left > right) - (left < right);
+}
+
+static struct unknown_fields unknown_fields_of(struct arena *arena, const ProtobufCMessage *message)
+{
+    struct unknown_fields fields = {0};
+    FOR_EACH (field, message->unknown_fields, message->n_unknown_fields)
+        ARENA_APPEND(arena, fields.items, fields.count, field);
+    if (fields.count > 1)
+        qsort(fields.items, fields.count, sizeof(void *), by_number);
+    return fields;
+}
+
+static size_t first_number(struct unknown_fields fields)
+{
+    return fields.count > 0 ? fields.items[0]->tag : SIZE_MAX;
+}
+
+/* The values of that number, as they were encoded, each after its wire type. */
+static struct buffer take_values(struct unknown_fields *rest, size_t number)
 {
     struct buffer values = {0};
-    for (size_t i = 0; i < message->n_unknown_fields; i++) {
-        const ProtobufCMessageUnknownField *field = &message->unknown_fields[i];
-        if (field->tag == number) {
-            buffer_append(&values, &(uint8_t){field->wire_type}, 1);
-            buffer_append(&values, field->data, field->len);
-        }
+    for (; rest->count > 0 && rest->items[0]->tag == number; rest->items++, rest->count--) {
+        buffer_append(&values, &(uint8_t){rest->items[0]->wire_type}, 1);
+        buffer_append(&values, rest->items[0]->data, rest->items[0]->len);
     }
     return values;
 }
@@ -168,20 +196,19 @@ static const char *show_unknown(struct arena *arena, struct bytes values)
     return show_rest(arena, (struct bytes){values.data + 1, values.size - 1}, 0);
 }
 
-/* Goes through the numbers of `side`, which is one of the two. Each is noted once. */
 static void compare_unknown_fields(struct walk *walk, const struct path *parent,
-                                   const ProtobufCMessage *side, const ProtobufCMessage *expected,
-                                   const ProtobufCMessage *actual)
+                                   const ProtobufCMessage *expected, const ProtobufCMessage *actual)
 {
-    for (size_t i = 0; i < side->n_unknown_fields && walk->found.count < MOST_DIFFERENCES; i++) {
-        uint32_t number = side->unknown_fields[i].tag;
-        if (i > 0 && side->unknown_fields[i - 1].tag == number)
-            continue;
-        struct buffer wanted = unknown_values(expected, number);
-        struct buffer found = unknown_values(actual, number);
-        if ((side == expected || wanted.size == 0) &&
+    struct unknown_fields left = unknown_fields_of(walk->arena, expected);
+    struct unknown_fields right = unknown_fields_of(walk->arena, actual);
+    while (left.count + right.count > 0 && walk->found.count < MOST_DIFFERENCES) {
+        size_t number = smaller_of(first_number(left), first_number(right));
+        struct buffer wanted = take_values(&left, number);
+        struct buffer found = take_values(&right, number);
+        /* In proto2, what the expected side lacks is not checked. */
+        if ((walk->is_proto3 || wanted.size > 0) &&
             !bytes_equal(buffer_bytes(&wanted), buffer_bytes(&found)))
-            note(walk, parent, arena_printf(walk->arena, "%s%" PRIu32, parent ? "." : "", number),
+            note(walk, parent, arena_printf(walk->arena, "%s%zu", parent ? "." : "", number),
                  show_unknown(walk->arena, buffer_bytes(&wanted)),
                  show_unknown(walk->arena, buffer_bytes(&found)));
         buffer_free(&wanted);
@@ -196,10 +223,7 @@ static void compare_messages(struct walk *walk, const struct path *parent,
     for (size_t i = 0; i < descriptor->n_fields; i++)
         compare_field(walk, &(struct path){parent, &descriptor->fields[i], SIZE_MAX}, expected,
                       actual);
-    compare_unknown_fields(walk, parent, expected, expected, actual);
-    /* In proto2, what the expected side lacks is not checked. */
-    if (walk->is_proto3)
-        compare_unknown_fields(walk, parent, actual, expected, actual);
+    compare_unknown_fields(walk, parent, expected, actual);
 }
 
 struct comparison effects_compare(struct arena *arena, const struct harness *harness,
