@@ -233,6 +233,29 @@ bool file_write(const char *path, struct bytes contents, struct error *error)
     return write_draft(&file, path, contents, error) && commit(&file, 1, error);
 }
 
+/* NFS has no RENAME_NOREPLACE, and FAT has no links. */
+static bool take_free_name(const struct output_file *file)
+{
+    if (file->kind == OUTPUT_NAMELESS)
+        return give_name(file, file->path);
+    return close(duplicate(file->descriptor)) == 0 &&
+           (renameat2(AT_FDCWD, file->hidden_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0 ||
+            (errno == EINVAL && link(file->hidden_path, file->path) == 0));
+}
+
+bool file_create(const char *path, struct bytes contents, struct error *error)
+{
+    struct output_file file = {.path = copy_of(path)};
+    bool is_made =
+        open_beside(&file) && io_write_all(file.descriptor, contents) && take_free_name(&file);
+    int problem = errno;
+    if (!is_made)
+        fail_on(error, path);
+    output_discard(&file);
+    errno = problem;
+    return is_made;
+}
+
 /* The first file that did not reach its disk, with errno; or NULL. */
 static struct output_file *await_disk(struct output_file *files, size_t count)
 {

@@ -38,6 +38,8 @@ void output_discard(struct output_file *file);
 
 /* For what can be made again: it does not wait for the disk. */
 bool file_write(const char *path, struct bytes contents, struct error *error);
+/* Likewise, but it replaces nothing, not even a link: it then fails with errno EEXIST. */
+bool file_create(const char *path, struct bytes contents, struct error *error);
 /* For an only copy: even after a power cut, the file is the old one or the new one. */
 bool file_write_durably(const char *path, struct bytes contents, struct error *error);
 
