@@ -21,7 +21,11 @@ struct gates gates_sorted(struct arena *arena, struct gates gates)
 
 bool gates_contain(struct gates sorted, uint64_t id)
 {
-    return sorted.count > 0 && bsearch(&id, sorted.ids, sorted.count, sizeof id, compare_ids);
+    /* Each case asks about hundreds of ids, which are hashes: bsearch() would mispredict. */
+    size_t at = 0;
+    for (size_t count = sorted.count; count > 1; count -= count / 2)
+        at = sorted.ids[at + count / 2] <= id ? at + count / 2 : at;
+    return sorted.count > 0 && sorted.ids[at] == id;
 }
 
 struct gates gates_in_common(struct arena *arena, struct gates left, struct gates sorted)

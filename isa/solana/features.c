@@ -9,11 +9,14 @@ enum {
 
 bool feature_id_parse(struct text text, uint64_t *id, struct error *error)
 {
-    if (text.size <= LONGEST_ID_TEXT && text_to_u64(text, 10, id, error))
-        return true;
+    text = text_trim(text);
+    if (text.size <= LONGEST_ID_TEXT)
+        return (!text_contains(text, "-") && text_to_u64(text, 10, id, error)) ||
+               FAIL(error, "'%.*s' is not a key in base58, nor a 64-bit id", TEXT_ARGUMENTS(text));
     struct arena arena = {0};
     struct bytes key;
-    bool is_key = base58_decode(&arena, text, &key, error);
+    bool is_key = base58_decode(&arena, text, &key, error) &&
+                  (key.size == KEY_SIZE || FAIL(error, "that is a signature, not a key"));
     if (is_key)
         memcpy(id, key.data, sizeof *id);
     arena_free(&arena);
@@ -64,31 +67,24 @@ bool solana_has_old_features(const struct harness *harness, struct bytes context
     return encoded.parent == &solana__epoch_context__descriptor && encoded.bytes.size > 0;
 }
 
-static void find_set(struct node *parent, struct node **set)
+/* The set, and the message in which a new one would go. */
+struct set_place {
+    struct node *set;
+    struct node *parent;
+    const ProtobufCFieldDescriptor *field;
+};
+
+static void find_set(struct node *parent, struct set_place *place)
 {
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(parent->field->descriptor, "features");
+    if (is_feature_set(field))
+        *place = (struct set_place){place->set, parent, field};
     for (struct node *node = parent->children; node; node = node->next)
         if (is_feature_set(node->field))
-            *set = node;
+            place->set = node;
         else if (may_hold_features(node->field))
-            find_set(node, set);
-}
-
-static struct node *add_set(struct arena *arena, struct node *context)
-{
-    struct node *parents[] = {node_child(context, "bank"), node_child(context, "instr_ctx"),
-                              context};
-    for (size_t i = 0; i < COUNT_OF(parents); i++) {
-        if (!parents[i] || !field_is_message(parents[i]->field))
-            continue;
-        const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name(
-            parents[i]->field->descriptor, "features");
-        if (is_feature_set(field)) {
-            struct node *set = node_new(arena, field);
-            node_insert(parents[i], set);
-            return set;
-        }
-    }
-    return NULL;
+            find_set(node, place);
 }
 
 bool solana_set_features(struct arena *arena, struct test_case *test, struct gates features)
@@ -96,10 +92,14 @@ bool solana_set_features(struct arena *arena, struct test_case *test, struct gat
     struct node *context = solana_context_tree(arena, test);
     if (!context)
         return false;
-    struct node *set = NULL;
-    find_set(context, &set);
-    if (!set && !(set = add_set(arena, context)))
+    struct set_place place = {0};
+    if (field_is_message(context->field))
+        find_set(context, &place);
+    struct node *set = place.set;
+    if (!set && (!place.parent || features.count == 0))
         return true;
+    if (!set)
+        node_insert(place.parent, set = node_new(arena, place.field));
     node_remove(set, "features");
     for (size_t i = features.count; i-- > 0;) {
         struct node *feature = node_new(arena, &solana__feature_set__descriptor.fields[0]);

@@ -6,6 +6,8 @@
 #include "isa/solana/harnesses.h"
 
 #define FIXTURE_EXTENSION ".fix"
+/* Of a Context whose harness only the user knows. */
+#define CONTEXT_EXTENSION ".bin"
 #define TEXT_EXTENSION ".txt"
 #define TEXT_FIXTURE_EXTENSION FIXTURE_EXTENSION TEXT_EXTENSION
 
@@ -30,6 +32,9 @@ struct fixture {
     struct bytes text_context; /* the Context that it spells */
 };
 
+/* A field that holds the fixture as protobuf, or if it is alone, its Context. */
+ProtobufCFieldDescriptor fixture_root(const struct fixture *fixture);
+
 bool path_has_extension(const char *path, const char *extension);
 bool is_fixture_path(const char *path);
 /* That of a fixture or of a Context. */
@@ -40,8 +45,8 @@ bool is_solana_path(const char *path);
 bool fixture_read(struct arena *arena, const char *path, struct bytes contents,
                   const struct solana_harness *assumed, struct fixture *fixture,
                   struct error *error);
-/* Fails if the encoding cannot hold the fixture. Of a text that still has its Context, only the
- * output is written anew. */
+/* Fails if the encoding cannot hold the fixture, or it is past a limit. Of a text that still has
+ * its Context, only the output is written anew. */
 bool fixture_write(struct buffer *out, const struct fixture *fixture, struct error *error);
 
 /* What follows "# NAME:" in the heading; empty if no line has that. */

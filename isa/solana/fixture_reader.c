@@ -11,6 +11,12 @@ static const struct solana_harness *const elf_harness = &solana_harnesses[SOLANA
 static const struct solana_harness *const old_elf_harness =
     &solana_harnesses[SOLANA_OLD_ELF_LOADER];
 
+ProtobufCFieldDescriptor fixture_root(const struct fixture *fixture)
+{
+    return fixture->is_context_alone ? *fixture_field(fixture->harness, FIXTURE_INPUT)
+                                     : field_holding(fixture->harness->fixture);
+}
+
 bool path_has_extension(const char *path, const char *extension)
 {
     size_t size = strlen(path);
@@ -82,7 +88,8 @@ static bool split_fixture(struct arena *arena, struct bytes rest, struct fixture
                           struct error *error)
 {
     struct bytes unused;
-    uint32_t shift = find_field(rest, FIXTURE_METADATA, &unused) && unused.size > 0 &&
+    uint32_t shift = fixture->encoding == ENCODING_PROTOBUF &&
+                     find_field(rest, FIXTURE_METADATA, &unused) && unused.size > 0 &&
                      !is_entrypoint(entrypoint_in(rest)) &&
                      !find_field(rest, FIXTURE_OUTPUT, &unused);
     struct bytes *parts[] = {NULL, &fixture->metadata, &fixture->context, &fixture->effects};
@@ -136,9 +143,23 @@ static bool has_old_elf_layout(const struct fixture *fixture)
     return has_only_known_fields(old_elf_harness->row.context->fields[0].descriptor, first);
 }
 
+static bool check_parts(const struct fixture *fixture, struct bytes encoded, struct error *error)
+{
+    const struct harness *row = &fixture->harness->row;
+    ProtobufCFieldDescriptor root = fixture_root(fixture);
+    if (!wire_is_within_limits(&root, encoded, error))
+        return false;
+    if (row->context && !wire_fits(row->context, fixture->context))
+        return FAIL(error, "not a valid %s, or one that is cut short", row->context->short_name);
+    return wire_fits(row->effects, fixture->effects) ||
+           FAIL(error, "the output is not a valid %s", row->effects->short_name);
+}
+
 static bool read_protobuf(struct arena *arena, struct bytes contents, struct fixture *fixture,
                           struct error *error)
 {
+    if (!are_within_limits(contents.size, 0, error))
+        return false;
     if (fixture->is_context_alone)
         fixture->context = contents;
     else if (!split_fixture(arena, contents, fixture, error))
@@ -155,46 +176,68 @@ static bool read_protobuf(struct arena *arena, struct bytes contents, struct fix
     if (fixture->harness == elf_harness && fixture->encoding == ENCODING_PROTOBUF &&
         has_old_elf_layout(fixture))
         fixture->harness = old_elf_harness;
-    const struct harness *row = &fixture->harness->row;
-    if (row->context && !wire_fits(row->context, fixture->context))
-        return FAIL(error, "not a valid %s, or one that is cut short", row->context->short_name);
-    return wire_fits(row->effects, fixture->effects) ||
-           FAIL(error, "the output is not a valid %s", row->effects->short_name);
+    return check_parts(fixture, contents, error);
 }
 
 static bool parse_text(struct arena *arena, struct text text, const struct fixture *fixture,
                        struct bytes *encoded, struct error *error)
 {
-    const struct solana_harness *harness = fixture->harness;
-    bool is_whole = !fixture->is_context_alone || !harness->row.context;
-    ProtobufCFieldDescriptor whole =
-        field_holding(is_whole ? harness->fixture : harness->row.context);
-    struct node *root = node_new(arena, &whole);
-    if (!text_form_read(arena, text, root, error))
+    struct arena scratch = {0};
+    ProtobufCFieldDescriptor whole = fixture_root(fixture);
+    struct node *root = node_new(&scratch, &whole);
+    bool is_read = text_form_read(&scratch, text, root, error);
+    if (is_read)
+        *encoded = tree_encode(arena, root);
+    arena_free(&scratch);
+    return is_read;
+}
+
+static bool choose_text_harness(struct fixture *fixture, const struct text_outline *outline,
+                                struct error *error)
+{
+    struct text name = heading_value(outline->heading, "harness");
+    const struct solana_harness *named = solana_harness_named(name);
+    if (name.size > 0 && !named && outline->entrypoint.size == 0)
+        return FAIL(error, "unknown harness '%.*s'; see runner list-harness-types",
+                    TEXT_ARGUMENTS(name));
+    if (named || !fixture->harness)
+        fixture->harness = named ? named : &solana_harnesses[SOLANA_INSTR];
+    if (outline->entrypoint.size > 0 && !use_entrypoint(fixture, outline->entrypoint, error))
         return false;
-    *encoded = tree_encode(arena, root);
+    if (fixture->harness == elf_harness && named == old_elf_harness)
+        fixture->harness = named;
     return true;
 }
 
-static bool read_text(struct arena *arena, const char *path, struct text text,
+static bool split_text(struct arena *arena, struct bytes encoded,
+                       const struct text_outline *outline, struct fixture *fixture,
+                       struct error *error)
+{
+    fixture->context = encoded;
+    if (encoded.size == 0)
+        return FAIL(error, "holds nothing");
+    if (!fixture->is_context_alone && !split_fixture(arena, encoded, fixture, error))
+        return false;
+    if (fixture->has_effects && outline->output.size == 0)
+        return FAIL(error, "the output goes by its name, not its number");
+    fixture->text_context = fixture->context;
+    return check_parts(fixture, encoded, error);
+}
+
+static bool read_text(struct arena *arena, const char *path, struct bytes contents,
                       struct fixture *fixture, struct error *error)
 {
-    if (!line_reader_open(&(struct line_reader){0}, text, error))
-        return FAIL_AT(error, "%s: ", path);
+    if (!line_reader_open_file(&(struct line_reader){0}, path, contents, error))
+        return false;
+    struct text text = text_of_bytes(contents);
     struct text_outline outline = text_form_outline(text);
-    struct text name = heading_value(outline.heading, "harness");
-    const struct solana_harness *named = solana_harness_named(name);
-    if (name.size > 0 && !named && outline.entrypoint.size == 0)
-        return FAIL(error, "%s: unknown harness '%.*s'; see runner list-harness-types", path,
-                    TEXT_ARGUMENTS(name));
+    if (!choose_text_harness(fixture, &outline, error))
+        return FAIL_AT(error, "%s: ", path);
     fixture->encoding = ENCODING_TEXT;
     fixture->text = text;
     fixture->heading = outline.heading;
-    fixture->is_context_alone = !outline.is_fixture;
-    if (named || !fixture->harness)
-        fixture->harness = named ? named : &solana_harnesses[SOLANA_INSTR];
-    if (outline.entrypoint.size > 0 && !use_entrypoint(fixture, outline.entrypoint, error))
-        return FAIL_AT(error, "%s: ", path);
+    /* Raw bytes have no text but as a fixture's input. */
+    fixture->is_context_alone = !outline.is_fixture && fixture->harness->row.context;
     struct bytes encoded;
     if (!parse_text(arena, text, fixture, &encoded, error)) {
         bool may_be_old = fixture->harness == elf_harness;
@@ -202,13 +245,7 @@ static bool read_text(struct arena *arena, const char *path, struct text text,
         if (!may_be_old || !parse_text(arena, text, fixture, &encoded, &(struct error){0}))
             return FAIL_AT(error, "%s:", path);
     }
-    fixture->context = encoded;
-    if (encoded.size == 0)
-        return FAIL(error, "%s: holds nothing", path);
-    if (!fixture->is_context_alone && !split_fixture(arena, encoded, fixture, error))
-        return FAIL_AT(error, "%s: ", path);
-    fixture->text_context = fixture->context;
-    return true;
+    return split_text(arena, encoded, &outline, fixture, error) || FAIL_AT(error, "%s: ", path);
 }
 
 /* Protobuf has control characters in its first tags and lengths; UTF-16 is told that it is not
@@ -257,7 +294,7 @@ bool fixture_read(struct arena *arena, const char *path, struct bytes contents,
     if (has_metadata || !(is_text_named || looks_like_text(contents)))
         return FAIL_AT(error, "%s: ", path);
     *fixture = (struct fixture){.harness = by_extension ? by_extension : assumed};
-    return read_text(arena, path, text_of_bytes(contents), fixture, error);
+    return read_text(arena, path, contents, fixture, error);
 }
 
 struct test_case fixture_case(struct arena *arena, const struct fixture *fixture)

@@ -29,19 +29,18 @@ static void write_protobuf(struct buffer *out, struct arena *arena, const struct
 }
 
 static bool write_message_text(struct buffer *out, struct arena *arena,
-                               const ProtobufCMessageDescriptor *descriptor, struct bytes encoded)
+                               const ProtobufCFieldDescriptor *field, struct bytes encoded)
 {
-    ProtobufCFieldDescriptor whole = field_holding(descriptor);
-    const struct node *root = tree_parse(arena, &whole, encoded);
+    const struct node *root = tree_parse(arena, field, encoded);
     if (root)
-        text_form_write(out, arena, root->children);
+        text_form_write(out, arena, root);
     return root;
 }
 
 bool effects_write_text(struct buffer *out, struct arena *arena,
                         const struct solana_harness *harness, struct bytes effects)
 {
-    return write_message_text(out, arena, harness->row.effects, effects);
+    return write_message_text(out, arena, fixture_field(harness, FIXTURE_OUTPUT), effects);
 }
 
 static bool replace_output_text(struct buffer *out, struct arena *arena,
@@ -49,40 +48,57 @@ static bool replace_output_text(struct buffer *out, struct arena *arena,
 {
     struct text file = fixture->text;
     struct text old = text_form_outline(file).output;
-    const struct node *output =
+    const char *line_end = text_contains(file, "\r\n") ? "\r\n" : "\n";
+    ProtobufCFieldDescriptor whole = fixture_root(fixture);
+    struct node *root = node_new(arena, &whole);
+    root->children =
         tree_parse(arena, fixture_field(fixture->harness, FIXTURE_OUTPUT), fixture->effects);
-    if (!output)
+    if (!root->children)
         return false;
-    buffer_append(out, file.data, old.data - file.data);
+    struct buffer output = {0};
     if (old.size == 0 && file.data[file.size - 1] != '\n')
-        buffer_append_string(out, "\n");
-    text_form_write(out, arena, output);
-    /* The old field's line end is still to come. */
-    out->size -= old.size > 0;
+        buffer_append_string(&output, "\n");
+    text_form_write(&output, arena, root);
+    buffer_append(out, file.data, old.data - file.data);
+    for (struct text rest = buffer_text(&output); rest.size > 0;) {
+        struct text line = text_take_until(&rest, '\n');
+        buffer_append(out, line.data, line.size);
+        /* The old field's line end is still to come. */
+        buffer_append_string(out, rest.size > 0 || old.size == 0 ? line_end : "");
+    }
     buffer_append(out, old.data + old.size, file.data + file.size - (old.data + old.size));
+    buffer_free(&output);
     return true;
 }
 
-static bool convert(struct buffer *out, struct arena *arena, const struct fixture *fixture,
-                    struct bytes encoded, struct error *error)
+static bool write_text(struct buffer *out, struct arena *arena, const struct fixture *fixture,
+                       struct bytes encoded, struct error *error)
 {
-    const struct solana_harness *harness = fixture->harness;
-    const ProtobufCMessageDescriptor *descriptor =
-        fixture->is_context_alone ? harness->row.context : harness->fixture;
-    if (fixture->encoding == ENCODING_TEXT && fixture->text.size > 0 && fixture->has_effects &&
-        fixture->metadata.size > 0 && bytes_equal(fixture->context, fixture->text_context))
+    if (fixture->text.size > 0 && fixture->has_effects && fixture->metadata.size > 0 &&
+        bytes_equal(fixture->context, fixture->text_context))
         return replace_output_text(out, arena, fixture) ||
                FAIL(error, "The Effects cannot be decoded.");
-    if (fixture->encoding == ENCODING_TEXT) {
-        buffer_append(out, fixture->heading.data, fixture->heading.size);
-        if (fixture->is_context_alone && heading_value(fixture->heading, "harness").size == 0)
-            buffer_printf(out, "# harness: %s\n", harness->row.name);
-        return write_message_text(out, arena, descriptor, encoded) ||
-               FAIL(error, "not a valid %s", descriptor->short_name);
-    }
-    if (fixture->encoding == ENCODING_FLATBUFFERS &&
-        !(solana_kind_of(harness) == SOLANA_ELF_LOADER &&
-          flatbuffer_of_protobuf(arena, descriptor, encoded, &encoded)))
+    ProtobufCFieldDescriptor root = fixture_root(fixture);
+    bool needs_name =
+        fixture->is_context_alone || solana_kind_of(fixture->harness) == SOLANA_OLD_ELF_LOADER;
+    /* The first name counts, so one that has gone stale does no harm. */
+    if (needs_name &&
+        solana_harness_named(heading_value(fixture->heading, "harness")) != fixture->harness)
+        buffer_printf(out, "# harness: %s\n", fixture->harness->row.name);
+    buffer_append(out, fixture->heading.data, fixture->heading.size);
+    return write_message_text(out, arena, &root, encoded) ||
+           FAIL(error, "not a valid %s",
+                ((const ProtobufCMessageDescriptor *)root.descriptor)->short_name);
+}
+
+static bool write_flatbuffer(struct buffer *out, struct arena *arena, const struct fixture *fixture,
+                             struct bytes encoded, struct error *error)
+{
+    /* It would get an empty one, and so expect what nobody has recorded. */
+    if (!fixture->is_context_alone && !fixture->has_effects)
+        return FAIL(error, "FlatBuffers cannot hold a fixture that has no output");
+    if (solana_kind_of(fixture->harness) != SOLANA_ELF_LOADER ||
+        !flatbuffer_of_protobuf(arena, fixture_root(fixture).descriptor, encoded, &encoded))
         return FAIL(error, "FlatBuffers hold only ElfLoader fixtures, and no unknown fields");
     buffer_append(out, encoded.data, encoded.size);
     return true;
@@ -95,10 +111,18 @@ bool fixture_write(struct buffer *out, const struct fixture *fixture, struct err
     if (written.encoding == ENCODING_TEXT && !written.harness->row.context)
         written.is_context_alone = false;
     struct arena arena = {0};
-    struct buffer encoded = {0};
-    write_protobuf(&encoded, &arena, &written);
-    bool is_written = convert(out, &arena, &written, buffer_bytes(&encoded), error);
-    buffer_free(&encoded);
+    struct buffer scratch = {0};
+    struct buffer *protobuf = written.encoding == ENCODING_PROTOBUF ? out : &scratch;
+    size_t start = protobuf->size;
+    write_protobuf(protobuf, &arena, &written);
+    struct bytes encoded = bytes_of_text(text_after(buffer_text(protobuf), start));
+    ProtobufCFieldDescriptor root = fixture_root(&written);
+    bool is_written = wire_is_within_limits(&root, encoded, error);
+    if (is_written && written.encoding == ENCODING_TEXT)
+        is_written = write_text(out, &arena, &written, encoded, error);
+    else if (is_written && written.encoding == ENCODING_FLATBUFFERS)
+        is_written = write_flatbuffer(out, &arena, &written, encoded, error);
+    buffer_free(&scratch);
     arena_free(&arena);
     return is_written;
 }
@@ -116,7 +140,7 @@ void solana_write_case(struct buffer *out, const struct test_case *test)
     if (test->cause)
         buffer_printf(out, "# cause: %.*s\n", (int)strcspn(test->cause, "\r\n"), test->cause);
     if (!fixture_write(out, &fixture, &error))
-        buffer_printf(out, "# This case is %s.\n", error.message);
+        buffer_printf(out, "# This case cannot be written: %s\n", error.message);
 }
 
 static bool rewrite(struct buffer *out, struct arena *arena, struct text file,

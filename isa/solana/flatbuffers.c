@@ -32,27 +32,18 @@ static bool load(struct bytes buffer, uint64_t at, size_t size, uint64_t *value)
 
 static bool read_table(struct arena *arena, struct bytes buffer, uint64_t table, struct node *node);
 
-static bool read_vector(struct arena *arena, struct bytes buffer, uint64_t at, struct node *parent,
-                        struct node *node)
+static bool read_vector(struct bytes buffer, uint64_t at, struct node *parent, struct node *node)
 {
     uint64_t count;
     size_t size = node_has_bytes(node) ? 1 : scalar_size(node->field);
     if (!load(buffer, at, OFFSET_SIZE, &count) || count * size > buffer.size - at - OFFSET_SIZE)
         return false;
-    at += OFFSET_SIZE;
-    if (node_has_bytes(node)) {
-        node->bytes = (struct bytes){buffer.data + at, count};
-        if (count > 0)
-            node_insert(parent, node);
-        return true;
-    }
-    /* Such a vector is its table's only field. */
-    while (count-- > 0) {
-        struct node *item = node_new(arena, node->field);
-        load(buffer, at + count * size, size, &item->value);
-        item->next = parent->children;
-        parent->children = item;
-    }
+    /* The one list, of features, has the bytes that it has when protobuf packs it. */
+    *node = (struct node){.number = node->number,
+                          .wire_type = PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
+                          .bytes = {buffer.data + at + OFFSET_SIZE, count * size}};
+    if (count > 0)
+        node_insert(parent, node);
     return true;
 }
 
@@ -63,7 +54,7 @@ static bool read_slot(struct arena *arena, struct bytes buffer, uint64_t at, str
     if (!load(buffer, at, is_indirect(node) ? OFFSET_SIZE : scalar_size(node->field), &value))
         return false;
     if (is_indirect(node) && !field_is_message(node->field))
-        return read_vector(arena, buffer, at + value, parent, node);
+        return read_vector(buffer, at + value, parent, node);
     node->value = value;
     if (value != 0)
         node_insert(parent, node);
@@ -134,8 +125,9 @@ static size_t write_vector(struct buffer *out, const struct node *first)
 
 static bool can_be_written(const struct node *parent)
 {
+    uint64_t seen = 0;
     for (const struct node *node = parent->children; node; node = node->next)
-        if (!node->field || !can_be_written(node) ||
+        if (!node->field || node_is_second_value(parent, node, &seen) || !can_be_written(node) ||
             (!node_has_bytes(node) && scalar_size(node->field) == 1 && node->value > UINT8_MAX))
             return false;
     return true;

@@ -68,17 +68,21 @@ static void shrink_data(struct shrinker *shrinker, struct node *node)
                          (struct bytes){node->bytes.data, node->bytes.size - cut})) {
         }
     size_t size = node->bytes.size;
+    uint8_t *kept = arena_copy(shrinker->arena, node->bytes.data, size);
+    struct buffer candidate = {0};
     for (size_t piece = size; piece > size / MOST_PIECES / 2; piece /= 2) {
         for (size_t at = 0; at < size && !is_spent(shrinker); at += piece) {
-            struct arena scratch = {0};
-            uint8_t *zeroed = arena_copy(&scratch, node->bytes.data, size);
-            memset(zeroed + at, 0, smaller_of(piece, size - at));
-            if (memcmp(zeroed, node->bytes.data, size) != 0 &&
-                try_value(shrinker, node, 0, (struct bytes){zeroed, size}))
-                node->bytes = arena_copy_bytes(shrinker->arena, node->bytes);
-            arena_free(&scratch);
+            size_t zeros = smaller_of(piece, size - at);
+            buffer_clear(&candidate);
+            buffer_append(&candidate, kept, size);
+            memset(candidate.data + at, 0, zeros);
+            node->bytes = buffer_bytes(&candidate);
+            if (memcmp(candidate.data + at, kept + at, zeros) != 0 && still_diverges(shrinker))
+                memset(kept + at, 0, zeros);
         }
     }
+    node->bytes = (struct bytes){kept, size};
+    buffer_free(&candidate);
 }
 
 /* An instruction names its accounts by their places, which move when `count` at `first` go. False
@@ -110,7 +114,8 @@ static bool try_dropping(struct shrinker *shrinker, struct node *parent, struct 
     for (; after && after->number == dropped->number && taken < count; taken++)
         after = after->next;
     bool are_accounts = field_is_named(dropped->field, "accounts");
-    if (taken <= count / 2 || (are_accounts && !renumber_accounts(parent, first, taken, false)))
+    if (taken <= count / 2 || is_spent(shrinker) ||
+        (are_accounts && !renumber_accounts(parent, first, taken, false)))
         return false;
     *place = after;
     if (still_diverges(shrinker))

@@ -5,26 +5,63 @@
 
 #include <inttypes.h>
 
-/* By name, each between spaces. For a Context's fields these must stay solana-conformance's, which
- * takes any other string for the bytes themselves. */
-static const char base58_bytes[] =
-    " address owner program_id account_key account_keys signatures message_hash recent_blockhash"
-    " blockhash blockhash_queue poh parent_bank_hash bank_hash node_pubkey pubkey from destination"
-    " prunes signature hash full_hash merkle_root chained_merkle_root ";
-static const char hex_bytes[] =
-    " data return_data elf_data rodata heap stack heap_prefix stack_prefix content call_whitelist"
-    " function_name input shreds payload ";
-static const char hex_numbers[] =
-    " r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 vm_address vm_data_addr vm_key_addr vm_lamports_addr"
-    " vm_owner_addr rodata_hash calldests_hash serialized_memory_hash ";
+/* For a Context's fields these must stay solana-conformance's, which takes any other string for the
+ * bytes themselves. */
+static const char *const base58_bytes[] = {"address",
+                                           "owner",
+                                           "program_id",
+                                           "account_key",
+                                           "account_keys",
+                                           "signatures",
+                                           "message_hash",
+                                           "recent_blockhash",
+                                           "blockhash",
+                                           "blockhash_queue",
+                                           "poh",
+                                           "parent_bank_hash",
+                                           "bank_hash",
+                                           "node_pubkey",
+                                           "pubkey",
+                                           "from",
+                                           "destination",
+                                           "prunes",
+                                           "signature",
+                                           "hash",
+                                           "full_hash",
+                                           "merkle_root",
+                                           "chained_merkle_root",
+                                           NULL};
+static const char *const hex_bytes[] = {
+    "data",          "return_data", "elf_data",     "rodata",  "heap",
+    "stack",         "heap_prefix", "stack_prefix", "content", "call_whitelist",
+    "function_name", "input",       "shreds",       "payload", NULL};
+static const char *const hex_numbers[] = {"r0",
+                                          "r1",
+                                          "r2",
+                                          "r3",
+                                          "r4",
+                                          "r5",
+                                          "r6",
+                                          "r7",
+                                          "r8",
+                                          "r9",
+                                          "r10",
+                                          "r11",
+                                          "vm_address",
+                                          "vm_data_addr",
+                                          "vm_key_addr",
+                                          "vm_lamports_addr",
+                                          "vm_owner_addr",
+                                          "rodata_hash",
+                                          "calldests_hash",
+                                          "serialized_memory_hash",
+                                          NULL};
 
-static bool lists(const char *names, const char *name)
+static bool lists(const char *const *names, const char *name)
 {
-    size_t size = strlen(name);
-    for (const char *found = names; (found = strstr(found + 1, name));)
-        if (found[-1] == ' ' && found[size] == ' ')
-            return true;
-    return false;
+    while (*names && (**names != *name || strcmp(*names, name) != 0))
+        names++;
+    return *names;
 }
 
 enum spelling spelling_of(const ProtobufCFieldDescriptor *field)

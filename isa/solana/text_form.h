@@ -4,8 +4,8 @@
 
 #include "isa/solana/tree.h"
 
-/* Appends the node and the siblings after it. */
-void text_form_write(struct buffer *out, struct arena *arena, const struct node *first);
+/* Appends the children of `parent`, a message. */
+void text_form_write(struct buffer *out, struct arena *arena, const struct node *parent);
 
 /* Reads the children of `root`, a message. A failure starts with the line's number. */
 bool text_form_read(struct arena *arena, struct text text, struct node *root, struct error *error);
@@ -20,5 +20,5 @@ struct text_outline {
 
 struct text_outline text_form_outline(struct text text);
 
-/* Whether each comment of the text, but for those in its output, is also in `other`. */
-bool text_form_comments_are_in(struct text text, struct bytes other);
+/* Whether `other` has the text's comments in their order, but for those in its output. */
+bool text_form_comments_are_in(struct text text, struct text other);

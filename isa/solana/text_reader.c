@@ -5,7 +5,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#define MOST_ZEROS (256 * MIB)
 enum {
     LARGEST_FIELD_NUMBER = (1 << 29) - 1
 };
@@ -22,7 +21,8 @@ struct reader {
     struct text token;    /* the next; empty at the end */
     struct text rest;     /* after it */
     const char *last_end; /* of the token before */
-    size_t zeros;
+    size_t byte_count;    /* of the values so far */
+    size_t value_count;
     struct error *error;
 };
 
@@ -50,6 +50,9 @@ static size_t token_size(struct text text)
         return smaller_of(size + 1, text.size);
     }
     while (size < text.size && is_in_word(text.data[0]) && is_in_word(text.data[size]))
+        size++;
+    /* A message shows the whole of a character, such as a word processor's quote. */
+    while (size < text.size && (uint8_t)text.data[0] >= 0xc0 && (text.data[size] & 0xc0) == 0x80)
         size++;
     return size;
 }
@@ -117,6 +120,9 @@ static bool read_strings(struct reader *reader, struct buffer *out, bool *has_es
             reader->last_end = token.data;
             return FAIL(reader->error, "the string does not end in its line");
         }
+        /* Hex takes two characters for a byte. */
+        if (!are_within_limits((out->size + token.size) / 2, 0, reader->error))
+            return false;
         for (struct text rest = {token.data + 1, token.size - 2}; rest.size > 0;) {
             struct text plain = text_take_until(&rest, '\\');
             buffer_append(out, plain.data, plain.size);
@@ -150,9 +156,9 @@ static bool read_compact_hex(struct reader *reader, struct text rest, struct buf
             !text_to_u64(text_take_until(&rest, ' '), 10, &zeros, reader->error) ||
             !text_take_prefix(&rest, "zeros..."))
             return FAIL(reader->error, "a run of zeros is written as ...32 zeros...");
-        if (zeros > MOST_ZEROS - reader->zeros)
-            return FAIL(reader->error, "more zeros than the limit of %zu MiB", MOST_ZEROS / MIB);
-        reader->zeros += zeros;
+        if (!are_within_limits(zeros, 0, reader->error) ||
+            !are_within_limits(reader->byte_count + out->size + zeros, 0, reader->error))
+            return false;
         memset(buffer_reserve(out, zeros + 1), 0, zeros);
         out->size += zeros;
     }
@@ -184,6 +190,7 @@ static bool read_bytes(struct reader *reader, struct node *node)
     }
     buffer_free(&string);
     buffer_free(&decoded);
+    reader->byte_count += node->bytes.size;
     return is_read;
 }
 
@@ -214,8 +221,7 @@ static bool read_number(struct reader *reader, struct node *node)
     if (reader->token.size == 0 || !is_in_word(reader->token.data[0]))
         return fail_expecting(reader, "a value");
     struct text word = take_token(reader);
-    ProtobufCType type = node->field ? node->field->type : PROTOBUF_C_TYPE_UINT64;
-    if (type == PROTOBUF_C_TYPE_DOUBLE)
+    if (node->field && node->field->type == PROTOBUF_C_TYPE_DOUBLE)
         return read_double(reader, word, node);
     if (node->field && read_named_number(reader, word, node))
         return true;
@@ -230,9 +236,8 @@ static bool read_number(struct reader *reader, struct node *node)
     if (!node->field && number.hexadecimal)
         node->wire_type = word.size <= strlen("0x12345678") ? PROTOBUF_C_WIRE_TYPE_32BIT
                                                             : PROTOBUF_C_WIRE_TYPE_64BIT;
-    bool is_signed = type == PROTOBUF_C_TYPE_INT32 || type == PROTOBUF_C_TYPE_INT64 ||
-                     type == PROTOBUF_C_TYPE_ENUM;
-    bool has_right_sign = number.negative == (is_signed && (int64_t)node->value < 0);
+    bool has_right_sign =
+        number.negative == (field_is_signed(node->field) && (int64_t)node->value < 0);
     return (has_right_sign && (!node->field || node_is_in_range(node))) ||
            FAIL(reader->error, "%.*s is out of the field's range", TEXT_ARGUMENTS(word));
 }
@@ -241,6 +246,8 @@ static bool read_fields(struct reader *reader, struct node *parent, char closer)
 
 static bool read_value(struct reader *reader, struct node *node)
 {
+    if (!are_within_limits(reader->byte_count, ++reader->value_count, reader->error))
+        return false;
     if (field_is_message(node->field)) {
         if (take_sign(reader, '<'))
             return read_fields(reader, node, '>');
@@ -347,7 +354,15 @@ struct text_outline text_form_outline(struct text text)
     return outline;
 }
 
-bool text_form_comments_are_in(struct text text, struct bytes other)
+static bool skip_past(struct text *rest, struct text wanted)
+{
+    const char *found = memmem(rest->data, rest->size, wanted.data, wanted.size);
+    if (found)
+        *rest = text_after(*rest, found + wanted.size - rest->data);
+    return found;
+}
+
+bool text_form_comments_are_in(struct text text, struct text other)
 {
     struct text output = text_form_outline(text).output;
     for (struct reader reader = start_reading(text);; take_token(&reader)) {
@@ -355,8 +370,7 @@ bool text_form_comments_are_in(struct text text, struct bytes other)
         bool is_in_output = gap.data > output.data && gap.data < output.data + output.size;
         while (!is_in_output && gap.size > 0) {
             struct text comment = text_trim(text_take_until(&gap, '\n'));
-            if (comment.size > 0 &&
-                (other.size == 0 || !memmem(other.data, other.size, comment.data, comment.size)))
+            if (comment.size > 0 && !skip_past(&other, comment))
                 return false;
         }
         if (reader.token.size == 0)

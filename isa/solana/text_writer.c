@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -18,6 +19,7 @@ struct writer {
     struct arena *arena;
     size_t line_start;
     size_t indent;
+    struct buffer number; /* the next in a list */
 };
 
 static void end_line(struct writer *writer)
@@ -65,21 +67,26 @@ static void write_compact_hex(struct writer *writer, struct bytes bytes)
         size_t zeros = leading_zero_rows(bytes.data + at, bytes.size - at);
         struct bytes row = {bytes.data + at, smaller_of(HEX_ROW_SIZE, bytes.size - at)};
         make_room_in_string(writer, 2 * row.size);
-        if (zeros > 0)
-            buffer_printf(writer->out, "...%zu zeros...", zeros);
-        else
+        if (zeros > 0) {
+            buffer_append_string(writer->out, "...");
+            buffer_append_decimal(writer->out, zeros);
+            buffer_append_string(writer->out, " zeros...");
+        } else {
             buffer_append_hex(writer->out, row, "");
+        }
         at += zeros > 0 ? zeros : row.size;
     }
 }
 
 static void write_escaped(struct writer *writer, struct bytes bytes, bool escapes_all)
 {
-    for (size_t i = 0; i < bytes.size; i++) {
-        uint8_t byte = bytes.data[i];
-        bool is_plain = !escapes_all && isprint(byte) && !strchr("\"'\\", byte);
-        make_room_in_string(writer, strlen("\\000"));
-        buffer_printf(writer->out, is_plain ? "%c" : "\\%03o", byte);
+    FOR_EACH (byte, bytes.data, bytes.size) {
+        const char escape[] = {'\\', '0' + *byte / 64, '0' + *byte / 8 % 8, '0' + *byte % 8};
+        make_room_in_string(writer, sizeof escape);
+        if (escapes_all || !isprint(*byte) || strchr("\"'\\", *byte))
+            buffer_append(writer->out, escape, sizeof escape);
+        else
+            buffer_append(writer->out, byte, 1);
     }
 }
 
@@ -98,10 +105,8 @@ static void write_bytes(struct writer *writer, const struct node *node)
     buffer_append_string(writer->out, "\"");
     if (field_is_named(node->field, "function_name")) {
         buffer_append_string(writer->out, "  # ");
-        for (size_t i = 0; i < node->bytes.size; i++)
-            buffer_append(
-                writer->out,
-                isgraph(node->bytes.data[i]) ? &node->bytes.data[i] : (const uint8_t *)"?", 1);
+        FOR_EACH (byte, node->bytes.data, smaller_of(node->bytes.size, LINE_WIDTH))
+            buffer_append(writer->out, &(uint8_t){isgraph(*byte) ? *byte : '?'}, 1);
     }
 }
 
@@ -112,31 +117,35 @@ static double double_of(const struct node *node)
     return number;
 }
 
-static const char *number_text(struct arena *arena, const struct node *node)
+static void append_double(struct buffer *out, double number)
 {
-    if (!node->field && node->wire_type != PROTOBUF_C_WIRE_TYPE_VARINT)
-        return arena_printf(arena, "0x%0*" PRIx64,
-                            node->wire_type == PROTOBUF_C_WIRE_TYPE_32BIT ? 8 : 16, node->value);
+    char brief[sizeof "-1.23456789012345e-308"];
+    snprintf(brief, sizeof brief, "%.15g", number);
+    buffer_printf(out, strtod(brief, NULL) == number ? "%.15g" : "%.17g", number);
+}
+
+static void append_number(struct buffer *out, const struct node *node)
+{
     ProtobufCType type = node->field ? node->field->type : PROTOBUF_C_TYPE_UINT64;
-    if (type == PROTOBUF_C_TYPE_BOOL)
-        return node->value ? "true" : "false";
-    if (type == PROTOBUF_C_TYPE_DOUBLE) {
-        const char *brief = arena_printf(arena, "%.15g", double_of(node));
-        return strtod(brief, NULL) == double_of(node)
-                   ? brief
-                   : arena_printf(arena, "%.17g", double_of(node));
-    }
     const ProtobufCEnumValue *named =
         type == PROTOBUF_C_TYPE_ENUM
             ? protobuf_c_enum_descriptor_get_value(node->field->descriptor, (int)node->value)
             : NULL;
-    if (named)
-        return named->name;
-    if (type == PROTOBUF_C_TYPE_INT32 || type == PROTOBUF_C_TYPE_INT64 ||
-        type == PROTOBUF_C_TYPE_ENUM)
-        return arena_printf(arena, "%" PRId64, (int64_t)node->value);
-    return arena_printf(arena, spelling_of(node->field) == SPELLING_HEX ? "0x%" PRIx64 : "%" PRIu64,
-                        node->value);
+    if (!node->field && node->wire_type != PROTOBUF_C_WIRE_TYPE_VARINT)
+        buffer_printf(out, "0x%0*" PRIx64, node->wire_type == PROTOBUF_C_WIRE_TYPE_32BIT ? 8 : 16,
+                      node->value);
+    else if (type == PROTOBUF_C_TYPE_BOOL)
+        buffer_append_string(out, node->value ? "true" : "false");
+    else if (type == PROTOBUF_C_TYPE_DOUBLE)
+        append_double(out, double_of(node));
+    else if (named)
+        buffer_append_string(out, named->name);
+    else if (field_is_signed(node->field))
+        buffer_printf(out, "%" PRId64, (int64_t)node->value);
+    else if (spelling_of(node->field) == SPELLING_HEX)
+        buffer_printf(out, "0x%" PRIx64, node->value);
+    else
+        buffer_append_decimal(out, node->value);
 }
 
 /* Whether the field's own spelling would give the value back. */
@@ -150,15 +159,16 @@ static bool can_be_named(const struct node *node)
 static const struct node *write_list(struct writer *writer, const struct node *node)
 {
     for (const char *before = "[";; node = node->next, before = ",") {
-        const char *number = number_text(writer->arena, node);
+        buffer_clear(&writer->number);
+        append_number(&writer->number, node);
         buffer_append_string(writer->out, before);
-        if (!has_room(writer, strlen(number) + 1)) {
+        if (!has_room(writer, writer->number.size + 1)) {
             end_line(writer);
             start_line(writer, 1);
         } else if (*before == ',') {
             buffer_append_string(writer->out, " ");
         }
-        buffer_append_string(writer->out, number);
+        buffer_append(writer->out, writer->number.data, writer->number.size);
         if (!node->next || node->next->field != node->field || !can_be_named(node->next))
             break;
     }
@@ -166,53 +176,49 @@ static const struct node *write_list(struct writer *writer, const struct node *n
     return node;
 }
 
-static void write_fields(struct writer *writer, const struct node *first);
+static void write_fields(struct writer *writer, const struct node *parent);
 
 static void write_message(struct writer *writer, const struct node *node)
 {
-    buffer_printf(writer->out, "%s {", node->field->name);
+    buffer_append_string(writer->out, node->field->name);
+    buffer_append_string(writer->out, " {");
     end_line(writer);
     writer->indent += INDENT;
-    write_fields(writer, node->children);
+    write_fields(writer, node);
     writer->indent -= INDENT;
     start_line(writer, 0);
     buffer_append_string(writer->out, "}");
 }
 
-static bool is_second_value(const struct node *first, const struct node *node)
+static void write_fields(struct writer *writer, const struct node *parent)
 {
-    if (field_is_repeated(node->field))
-        return false;
-    while (first->field != node->field)
-        first = first->next;
-    return first != node;
-}
-
-static void write_fields(struct writer *writer, const struct node *first)
-{
-    for (const struct node *node = first; node; node = node->next, end_line(writer)) {
+    uint64_t seen = 0;
+    for (const struct node *node = parent->children; node; node = node->next, end_line(writer)) {
         struct node shown = *node;
-        if (!can_be_named(node) || is_second_value(first, node))
+        if (!can_be_named(node) || node_is_second_value(parent, node, &seen))
             shown.field = NULL;
         start_line(writer, 0);
         if (field_is_message(shown.field)) {
             write_message(writer, node);
             continue;
         }
-        buffer_append_string(writer->out,
-                             shown.field ? node->field->name
-                                         : arena_printf(writer->arena, "%" PRIu32, node->number));
+        if (shown.field)
+            buffer_append_string(writer->out, node->field->name);
+        else
+            buffer_append_decimal(writer->out, node->number);
         buffer_append_string(writer->out, ": ");
         if (node_has_bytes(node))
             write_bytes(writer, &shown);
         else if (field_is_repeated(shown.field))
             node = write_list(writer, node);
         else
-            buffer_append_string(writer->out, number_text(writer->arena, &shown));
+            append_number(writer->out, &shown);
     }
 }
 
-void text_form_write(struct buffer *out, struct arena *arena, const struct node *first)
+void text_form_write(struct buffer *out, struct arena *arena, const struct node *parent)
 {
-    write_fields(&(struct writer){out, arena, out->size, 0}, first);
+    struct writer writer = {.out = out, .arena = arena, .line_start = out->size};
+    write_fields(&writer, parent);
+    buffer_free(&writer.number);
 }

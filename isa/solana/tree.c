@@ -104,6 +104,51 @@ bool wire_fits(const ProtobufCMessageDescriptor *descriptor, struct bytes encode
     return true;
 }
 
+static bool is_packed(const struct node *node)
+{
+    return node_has_bytes(node) && is_packable(node->field);
+}
+
+static bool count_values(const ProtobufCFieldDescriptor *field, struct bytes rest,
+                         struct census *census)
+{
+    while (field_is_message(field) && rest.size > 0) {
+        struct node node;
+        if (census->values > MOST_VALUES || !take_field(field->descriptor, &rest, &node) ||
+            !count_values(node.field, node.bytes, census))
+            return false;
+        census->unknown_fields += !node.field;
+        census->values += !is_packed(&node);
+        for (; is_packed(&node) && node.bytes.size > 0; census->values++)
+            if (!take_value(&node.bytes, &(struct node){.wire_type = wire_type_of(node.field)}))
+                return false;
+    }
+    return true;
+}
+
+struct census wire_census(const ProtobufCFieldDescriptor *field, struct bytes encoded)
+{
+    struct census census = {0};
+    census.is_valid = count_values(field, encoded, &census);
+    return census;
+}
+
+bool are_within_limits(size_t size, size_t values, struct error *error)
+{
+    if (size > LARGEST_MESSAGE)
+        return FAIL(error, "as protobuf, it is larger than the limit of %zu MiB",
+                    LARGEST_MESSAGE / MIB);
+    return values <= MOST_VALUES || FAIL(error, "more values than the limit of %d", MOST_VALUES);
+}
+
+bool wire_is_within_limits(const ProtobufCFieldDescriptor *field, struct bytes encoded,
+                           struct error *error)
+{
+    /* A value takes at least a byte. */
+    return encoded.size <= MOST_VALUES ||
+           are_within_limits(encoded.size, wire_census(field, encoded).values, error);
+}
+
 struct node *node_new(struct arena *arena, const ProtobufCFieldDescriptor *field)
 {
     struct node node = {.field = field, .number = field->id, .wire_type = wire_type_of(field)};
@@ -152,6 +197,15 @@ bool node_is_in_range(const struct node *node)
     }
 }
 
+bool node_is_second_value(const struct node *parent, const struct node *node, uint64_t *seen)
+{
+    const ProtobufCMessageDescriptor *message = parent->field->descriptor;
+    uint64_t bit = (uint64_t)1 << (node->field - message->fields);
+    bool is_second = !field_is_repeated(node->field) && *seen & bit;
+    *seen |= bit;
+    return is_second;
+}
+
 static bool parse_children(struct arena *arena, struct node *parent)
 {
     if (!field_is_message(parent->field))
@@ -161,7 +215,7 @@ static bool parse_children(struct arena *arena, struct node *parent)
         struct node node;
         if (!take_field(parent->field->descriptor, &rest, &node) || !parse_children(arena, &node))
             return false;
-        if (!is_packable(node.field) || !node_has_bytes(&node)) {
+        if (!is_packed(&node)) {
             *end = arena_copy(arena, &node, sizeof node);
             end = &(*end)->next;
             continue;
@@ -176,64 +230,94 @@ static bool parse_children(struct arena *arena, struct node *parent)
 struct node *tree_parse(struct arena *arena, const ProtobufCFieldDescriptor *field,
                         struct bytes encoded)
 {
+    struct error error;
     struct node *root = node_new(arena, field);
     root->bytes = encoded;
-    return parse_children(arena, root) ? root : NULL;
+    return wire_is_within_limits(field, encoded, &error) && parse_children(arena, root) ? root
+                                                                                        : NULL;
 }
 
-static void append_varint(struct buffer *out, uint64_t value)
+/* With no `data`, it only measures. */
+struct encoder {
+    uint8_t *data;
+    size_t size;
+};
+
+static void put_bytes(struct encoder *encoder, const void *data, size_t size)
 {
-    uint8_t *end = buffer_reserve(out, LONGEST_VARINT);
+    if (encoder->data && size > 0)
+        memcpy(encoder->data + encoder->size, data, size);
+    encoder->size += size;
+}
+
+static void put_varint(struct encoder *encoder, uint64_t value)
+{
     for (; value >= 0x80; value >>= 7)
-        *end++ = value | 0x80;
-    *end++ = value;
-    out->size = end - out->data;
+        put_bytes(encoder, &(uint8_t){value | 0x80}, 1);
+    put_bytes(encoder, &(uint8_t){value}, 1);
+}
+
+static void put_header(struct encoder *encoder, uint32_t number, size_t size)
+{
+    put_varint(encoder, number << WIRE_TYPE_BITS | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
+    put_varint(encoder, size);
 }
 
 void wire_append_bytes(struct buffer *out, uint32_t number, struct bytes bytes)
 {
-    append_varint(out, number << WIRE_TYPE_BITS | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
-    append_varint(out, bytes.size);
-    buffer_append(out, bytes.data, bytes.size);
+    struct encoder encoder = {.data = buffer_reserve(out, bytes.size + (size_t)2 * LONGEST_VARINT)};
+    put_header(&encoder, number, bytes.size);
+    put_bytes(&encoder, bytes.data, bytes.size);
+    out->size += encoder.size;
 }
 
-static void append_children(struct buffer *out, const struct node *parent);
+static void put_children(struct encoder *encoder, const struct node *parent);
 
-static void append_value(struct buffer *out, const struct node *node)
+/* The node's value, and those of its siblings before `end`. */
+static void put_values(struct encoder *encoder, const struct node *node, const struct node *end)
 {
-    if (field_is_message(node->field))
-        append_children(out, node);
-    else if (node_has_bytes(node))
-        buffer_append(out, node->bytes.data, node->bytes.size);
-    else if (node->wire_type == PROTOBUF_C_WIRE_TYPE_VARINT)
-        append_varint(out, node->value);
-    else
-        buffer_append(out, &node->value, fixed_size(node->wire_type));
-}
-
-static void append_children(struct buffer *out, const struct node *parent)
-{
-    struct buffer inner = {0};
-    for (const struct node *node = parent->children; node; node = node->next) {
-        if (!node_has_bytes(node) && !is_packable(node->field)) {
-            append_varint(out, node->number << WIRE_TYPE_BITS | node->wire_type);
-            append_value(out, node);
-            continue;
-        }
-        append_value(&inner, node);
-        if (is_packable(node->field) && node->next && node->next->field == node->field)
-            continue;
-        wire_append_bytes(out, node->number, buffer_bytes(&inner));
-        buffer_clear(&inner);
+    for (; node != end; node = node->next) {
+        if (field_is_message(node->field))
+            put_children(encoder, node);
+        else if (node_has_bytes(node))
+            put_bytes(encoder, node->bytes.data, node->bytes.size);
+        else if (node->wire_type == PROTOBUF_C_WIRE_TYPE_VARINT)
+            put_varint(encoder, node->value);
+        else
+            put_bytes(encoder, &node->value, fixed_size(node->wire_type));
     }
-    buffer_free(&inner);
+}
+
+static size_t size_of_values(const struct node *node, const struct node *end)
+{
+    struct encoder measure = {0};
+    put_values(&measure, node, end);
+    return measure.size;
+}
+
+static void put_children(struct encoder *encoder, const struct node *parent)
+{
+    for (const struct node *node = parent->children; node;) {
+        const struct node *end = node->next;
+        bool is_list = is_packable(node->field);
+        while (is_list && end && end->field == node->field)
+            end = end->next;
+        size_t size = size_of_values(node, end);
+        if (is_list || node_has_bytes(node))
+            put_header(encoder, node->number, size);
+        else
+            put_varint(encoder, node->number << WIRE_TYPE_BITS | node->wire_type);
+        if (encoder->data)
+            put_values(encoder, node, end);
+        else
+            encoder->size += size;
+        node = end;
+    }
 }
 
 struct bytes tree_encode(struct arena *arena, const struct node *node)
 {
-    struct buffer out = {0};
-    append_value(&out, node);
-    struct bytes encoded = arena_copy_bytes(arena, buffer_bytes(&out));
-    buffer_free(&out);
-    return encoded;
+    struct encoder encoder = {.data = arena_allocate(arena, size_of_values(node, node->next))};
+    put_values(&encoder, node, node->next);
+    return (struct bytes){encoder.data, encoder.size};
 }

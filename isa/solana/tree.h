@@ -5,6 +5,14 @@
 #include "isa/support/buffer.h"
 #include "isa/support/message.h"
 
+/* Of a fixture or a Context, as protobuf. A value takes far more memory in a tree than on the wire.
+ * Nesting needs no limit: no message holds its own kind, and an unknown field is not looked into.
+ */
+#define LARGEST_MESSAGE (64 * MIB)
+enum {
+    MOST_VALUES = 2000 * 1000
+};
+
 struct node {
     const ProtobufCFieldDescriptor *field; /* NULL if the schema has no such number */
     uint32_t number;
@@ -30,6 +38,12 @@ static inline bool field_is_repeated(const ProtobufCFieldDescriptor *field)
     return field && field->label == PROTOBUF_C_LABEL_REPEATED;
 }
 
+static inline bool field_is_signed(const ProtobufCFieldDescriptor *field)
+{
+    return field && (field->type == PROTOBUF_C_TYPE_INT32 || field->type == PROTOBUF_C_TYPE_INT64 ||
+                     field->type == PROTOBUF_C_TYPE_ENUM);
+}
+
 static inline bool field_is_named(const ProtobufCFieldDescriptor *field, const char *name)
 {
     return field && strcmp(field->name, name) == 0;
@@ -49,6 +63,21 @@ void wire_append_bytes(struct buffer *out, uint32_t number, struct bytes bytes);
 /* Whether the fields of the message itself are whole, and have the wire types of their schema. */
 bool wire_fits(const ProtobufCMessageDescriptor *descriptor, struct bytes encoded);
 
+/* What a whole message holds, at every depth. Counting stops at a fault, or soon after the limit.
+ */
+struct census {
+    size_t values;
+    size_t unknown_fields;
+    bool is_valid;
+};
+
+/* `field` is a message or bytes. */
+struct census wire_census(const ProtobufCFieldDescriptor *field, struct bytes encoded);
+bool are_within_limits(size_t size, size_t values, struct error *error);
+/* The same for a message, which need not be valid. */
+bool wire_is_within_limits(const ProtobufCFieldDescriptor *field, struct bytes encoded,
+                           struct error *error);
+
 /* An empty node for the field. */
 struct node *node_new(struct arena *arena, const ProtobufCFieldDescriptor *field);
 /* The first child of that name, or NULL. `parent` may be NULL. */
@@ -59,8 +88,11 @@ void node_insert(struct node *parent, struct node *child);
 void node_remove(struct node *parent, const char *name);
 /* Whether a number's field can hold it. */
 bool node_is_in_range(const struct node *node);
+/* Whether its field holds one value, and is among those `seen`, a set that starts as 0. Adds it. */
+bool node_is_second_value(const struct node *parent, const struct node *node, uint64_t *seen);
 
-/* `encoded` as the value of `field`, which is a message or bytes. NULL if it is not one. */
+/* `encoded` as the value of `field`, which is a message or bytes. NULL if it is not one, or is
+ * past a limit. */
 struct node *tree_parse(struct arena *arena, const ProtobufCFieldDescriptor *field,
                         struct bytes encoded);
 /* The node's value, without a tag or a length. */

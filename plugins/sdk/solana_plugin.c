@@ -15,6 +15,7 @@ enum {
     LATEST_VERSION = 3, /* that Solana runs */
     FIRST_LOADER_ERROR = SBPF__ERROR__FailedToParse - 1,
     NOT_VERIFIED = -2,
+    TEXT_OUT_OF_BOUNDS = -36,
 };
 
 static const struct {
@@ -36,9 +37,6 @@ static const struct {
     {SBPF__ERROR__InvalidRegister, -35},
     {SBPF__ERROR__ShiftWithOverflow, -37},
     {SBPF__ERROR__ProgramLengthNotMultiple, -38},
-};
-enum {
-    TEXT_OUT_OF_BOUNDS = -36
 };
 
 /* One case, on its way through the runtime. */

@@ -1,26 +1,17 @@
 #include "runner/repro/octane.h"
 
+#include "isa/support/json.h"
 #include "runner/repro/url.h"
-
-#include <jansson.h>
 
 static const char *verified_statuses[] = {
     "reproducible", "crash_reproducible", "crash_timeout", "crash_leak", "crash_oom", "crash_asan",
 };
 static const struct names verified = {verified_statuses, COUNT_OF(verified_statuses)};
 
-static bool has_name(struct names names, const char *name)
-{
-    for (size_t i = 0; i < names.count; i++)
-        if (strcmp(names.items[i], name) == 0)
-            return true;
-    return false;
-}
-
-bool repro_index_has_lineage(const struct repro_index *index, const char *lineage)
-{
-    return has_name(index->lineages, lineage);
-}
+enum {
+    MOST_REPROS = 100 * 1000, /* in one answer; likewise lineages */
+    MOST_STRINGS = 8,         /* that are taken from one list of URLs */
+};
 
 /* No message repeats the origin, in which a password may stand anywhere if it is malformed. */
 bool octane_set_origin(struct octane *octane, const char *typed, struct error *error)
@@ -38,7 +29,8 @@ bool octane_set_origin(struct octane *octane, const char *typed, struct error *e
 }
 
 struct answer {
-    json_t *json;
+    struct arena arena;
+    struct bytes contents; /* never empty, if there was one */
     const char *shown_url;
     struct error *error;
 };
@@ -46,16 +38,10 @@ struct answer {
 static void receive(void *owner, const struct transfer_result *result)
 {
     struct answer *answer = owner;
-    json_error_t problem;
-    if (result->problem) {
+    if (result->problem)
         error_set(answer->error, "%s", result->problem);
-        return;
-    }
-    /* A field that is never read, such as a crash's summary, may hold a NUL or a 64-bit seed. */
-    answer->json = json_loadb((const char *)result->contents.data, result->contents.size,
-                              JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &problem);
-    if (!answer->json)
-        error_set(answer->error, "%s: the answer is not JSON: %s", answer->shown_url, problem.text);
+    else
+        answer->contents = arena_copy_bytes(&answer->arena, result->contents);
 }
 
 static void add_parameter(struct buffer *url, const char *name, struct names values)
@@ -69,22 +55,31 @@ static void add_parameter(struct buffer *url, const char *name, struct names val
     }
 }
 
-/* Frees `url`. The answer, which the caller releases, has a `field` of that type. */
-static json_t *ask(const struct octane *octane, struct buffer *url, const char *field,
-                   json_type type, struct error *error)
+/* Frees `url`. The caller frees the answer's arena. */
+static bool ask(const struct octane *octane, struct buffer *url, struct answer *answer,
+                struct error *error)
 {
     const char *bundle = octane->bundle;
     add_parameter(url, "bundle_id", (struct names){&bundle, bundle != NULL});
     struct transfer_source source = {.url = buffer_string(url), .allows_http = true};
-    struct answer answer = {.shown_url = url_without_secrets(octane->arena, source.url),
-                            .error = error};
-    transfers_run(octane->settings, &(struct transfer){&source, 1, &answer}, 1, receive, error);
+    *answer = (struct answer){.shown_url = url_without_secrets(octane->arena, source.url),
+                              .error = error};
+    transfers_run(octane->settings, &(struct transfer){&source, 1, answer}, 1, receive, error);
     buffer_free(url);
-    const json_t *value = json_object_get(answer.json, field);
-    if (!answer.json || (value && json_typeof(value) == type))
-        return answer.json;
-    json_decref(answer.json);
-    error_set(error, "%s: the answer has no \"%s\"", answer.shown_url, field);
+    return answer->contents.size > 0;
+}
+
+/* The result, which the caller releases, has a `field` of that type. */
+static json_t *parse(struct bytes answer, const char *field, json_type type, struct error *error)
+{
+    /* A field that is never read, such as a crash's summary, may hold a NUL or a 64-bit seed. */
+    json_t *json =
+        json_of_file_with(JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, "the answer", answer, error);
+    const json_t *value = json_object_get(json, field);
+    if (!json || (value && json_typeof(value) == type))
+        return json;
+    json_decref(json);
+    error_set(error, "the answer has no \"%s\"", field);
     return NULL;
 }
 
@@ -98,23 +93,29 @@ static const char *copy_string(struct arena *arena, const json_t *string)
     return copy;
 }
 
-/* The server writes a list of one string either way. */
+/* The server writes a list of one string either way. NULL past the end. */
+static const json_t *item_at(const json_t *value, size_t index)
+{
+    return json_is_array(value) ? json_array_get(value, index) : index == 0 ? value : NULL;
+}
+
 static void add_strings(struct arena *arena, struct names *names, const json_t *value)
 {
-    for (size_t i = 0; i < (json_is_array(value) ? json_array_size(value) : 1); i++) {
-        const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
-        if (json_string_length(item) > 0)
-            ARENA_APPEND(arena, names->items, names->count, copy_string(arena, item));
-    }
+    for (size_t i = 0; i < MOST_STRINGS; i++)
+        if (json_string_length(item_at(value, i)) > 0)
+            ARENA_APPEND(arena, names->items, names->count, copy_string(arena, item_at(value, i)));
 }
 
 /* The first string under any of the keys, which end in NULL. */
 static const char *first_string(struct arena *arena, const json_t *object, const char *const *keys)
 {
-    struct names found = {0};
-    for (; *keys && found.count == 0; keys++)
-        add_strings(arena, &found, json_object_get(object, *keys));
-    return found.count > 0 ? found.items[0] : "";
+    for (; *keys; keys++) {
+        const json_t *value = json_object_get(object, *keys);
+        for (size_t i = 0; item_at(value, i); i++)
+            if (json_string_length(item_at(value, i)) > 0)
+                return copy_string(arena, item_at(value, i));
+    }
+    return "";
 }
 #define FIRST_STRING(arena, object, ...)                                                           \
     first_string(arena, object, (const char *const[]){__VA_ARGS__, NULL})
@@ -137,7 +138,7 @@ static struct repro repro_of(struct arena *arena, const json_t *bug)
         .artifact_hash = FIRST_STRING(arena, bug, "artifact_hashes", HASH_KEYS),
         .created_at = FIRST_STRING(arena, bug, "created_at"),
         .is_verified =
-            has_name(verified, FIRST_STRING(arena, bug, "validation_statuses", "status")),
+            names_contain(verified, FIRST_STRING(arena, bug, "validation_statuses", "status")),
     };
     add_urls(arena, &repro.fixture_urls, bug, "fixture_gcs_url");
     add_urls(arena, &repro.fixture_urls, bug, "fixture_s3_url");
@@ -146,41 +147,83 @@ static struct repro repro_of(struct arena *arena, const json_t *bug)
     return repro;
 }
 
+static struct lineage *lineage_named(struct arena *arena, struct repro_index *index,
+                                     const char *name)
+{
+    struct lineage *lineage = table_find(&index->by_name, text_of(name));
+    if (!lineage) {
+        lineage = arena_copy(arena, &(struct lineage){.name = name}, sizeof *lineage);
+        table_add(arena, &index->by_name, text_of(name), lineage);
+        ARENA_APPEND(arena, index->lineages, index->count, lineage);
+    }
+    return lineage;
+}
+
+static bool fill_index(struct arena *arena, const json_t *json, struct repro_index *index,
+                       struct error *error)
+{
+    const json_t *bugs = json_object_get(json, "bugs");
+    const json_t *active = json_object_get(json, "active_lineages");
+    if (larger_of(json_array_size(bugs), json_array_size(active)) > MOST_REPROS)
+        return FAIL(error, "more repros or lineages than the limit of %d", MOST_REPROS);
+    *index = (struct repro_index){.bundle = FIRST_STRING(arena, json, "bundle_id")};
+    for (size_t i = 0; item_at(active, i); i++)
+        if (json_string_length(item_at(active, i)) > 0)
+            lineage_named(arena, index, copy_string(arena, item_at(active, i)));
+    for (size_t i = 0; i < json_array_size(bugs); i++) {
+        struct repro repro = repro_of(arena, json_array_get(bugs, i));
+        struct lineage *lineage = lineage_named(arena, index, repro.lineage);
+        ARENA_APPEND(arena, lineage->repros, lineage->count, repro);
+        lineage->verified += repro.is_verified;
+    }
+    return true;
+}
+
+bool repro_index_read(struct arena *arena, struct bytes answer, struct repro_index *index,
+                      struct error *error)
+{
+    json_t *json = parse(answer, "bugs", JSON_ARRAY, error);
+    bool is_read = json && fill_index(arena, json, index, error);
+    json_decref(json);
+    return is_read;
+}
+
+bool repro_read(struct arena *arena, struct bytes answer, struct repro *repro, struct error *error)
+{
+    json_t *json = parse(answer, "bug", JSON_OBJECT, error);
+    if (!json)
+        return false;
+    *repro = repro_of(arena, json_object_get(json, "bug"));
+    json_decref(json);
+    return true;
+}
+
 bool octane_list(const struct octane *octane, struct names lineages, struct repro_index *index,
                  struct error *error)
 {
-    struct arena *arena = octane->arena;
     struct buffer url = {0};
+    struct answer answer;
     buffer_printf(&url, "%s/api/bugs?include_fixed=true", octane->origin);
     add_parameter(&url, "statuses", verified);
     add_parameter(&url, "lineages", lineages);
-    json_t *answer = ask(octane, &url, "bugs", JSON_ARRAY, error);
-    if (!answer)
-        return false;
-    const json_t *bugs = json_object_get(answer, "bugs");
-    *index = (struct repro_index){.bundle = FIRST_STRING(arena, answer, "bundle_id"),
-                                  .repros = ARENA_NEW(arena, struct repro, json_array_size(bugs)),
-                                  .count = json_array_size(bugs)};
-    add_strings(arena, &index->lineages, json_object_get(answer, "active_lineages"));
-    for (size_t i = 0; i < index->count; i++) {
-        index->repros[i] = repro_of(arena, json_array_get(bugs, i));
-        names_add_once(arena, &index->lineages, index->repros[i].lineage);
-    }
-    json_decref(answer);
-    return true;
+    bool is_read = ask(octane, &url, &answer, error) &&
+                   (repro_index_read(octane->arena, answer.contents, index, error) ||
+                    FAIL_AT(error, "%s: ", answer.shown_url));
+    arena_free(&answer.arena);
+    return is_read;
 }
 
 bool octane_find(const struct octane *octane, const char *hash, const char *lineage,
                  struct repro *repro, struct error *error)
 {
     struct buffer url = {0};
+    struct answer answer;
     buffer_printf(&url, "%s/api/bugs/", octane->origin);
     url_append_encoded(&url, hash);
     add_parameter(&url, "lineage", (struct names){&lineage, 1});
-    json_t *answer = ask(octane, &url, "bug", JSON_OBJECT, error);
-    if (!answer)
-        return FAIL_AT(error, "cannot find repro %s in lineage %s: ", hash, lineage);
-    *repro = repro_of(octane->arena, json_object_get(answer, "bug"));
-    json_decref(answer);
-    return true;
+    bool is_read = ask(octane, &url, &answer, error) &&
+                   (repro_read(octane->arena, answer.contents, repro, error) ||
+                    FAIL_AT(error, "%s: ", answer.shown_url));
+    arena_free(&answer.arena);
+    return is_read || FAIL_AT(error, "cannot find repro %s in lineage %s: ", hash, lineage);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isa/support/names.h"
+#include "isa/support/table.h"
 #include "runner/repro/transfer.h"
 
 struct octane {
@@ -23,11 +24,18 @@ struct repro {
     struct names artifact_urls; /* of the fuzzer's own input */
 };
 
-struct repro_index {
-    const char *bundle;
-    struct names lineages; /* those with no repro too */
+struct lineage {
+    const char *name;
     struct repro *repros;
     size_t count;
+    size_t verified;
+};
+
+struct repro_index {
+    const char *bundle;
+    struct lineage **lineages; /* those with no repro too */
+    size_t count;
+    struct table by_name;
 };
 
 bool octane_set_origin(struct octane *octane, const char *typed, struct error *error);
@@ -38,4 +46,7 @@ bool octane_list(const struct octane *octane, struct names lineages, struct repr
 bool octane_find(const struct octane *octane, const char *hash, const char *lineage,
                  struct repro *repro, struct error *error);
 
-bool repro_index_has_lineage(const struct repro_index *index, const char *lineage);
+/* What those two make of the server's answers. */
+bool repro_index_read(struct arena *arena, struct bytes answer, struct repro_index *index,
+                      struct error *error);
+bool repro_read(struct arena *arena, struct bytes answer, struct repro *repro, struct error *error);

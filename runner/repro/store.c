@@ -5,10 +5,8 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -35,26 +33,19 @@ static bool holds(const char *path, struct bytes contents)
     struct arena arena = {0};
     struct stat file;
     struct bytes present;
-    bool is_same = stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-                   file_read(&arena, path, &present, &(struct error){0}) &&
-                   bytes_equal(present, contents);
+    bool is_same =
+        stat(path, &file) == 0 && S_ISREG(file.st_mode) && (size_t)file.st_size == contents.size &&
+        file_read(&arena, path, &present, &(struct error){0}) && bytes_equal(present, contents);
     arena_free(&arena);
     return is_same;
 }
 
-/* NFS has no RENAME_NOREPLACE, and FAT has no links. */
-static bool take_free_name(const char *temporary, const char *path)
-{
-    return renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE) == 0 ||
-           (errno == EINVAL && link(temporary, path) == 0);
-}
-
 /* False, with errno, unless the path has the contents afterwards. */
-static bool place(const char *temporary, struct bytes contents, struct stored *stored)
+static bool place(struct bytes contents, struct stored *stored, struct error *error)
 {
-    stored->is_new = take_free_name(temporary, stored->path);
+    stored->is_new = file_create(stored->path, contents, error);
     int problem = errno;
-    bool is_placed = stored->is_new || (problem == EEXIST && holds(stored->path, contents));
+    bool is_placed = stored->is_new || holds(stored->path, contents);
     errno = problem;
     return is_placed;
 }
@@ -62,23 +53,19 @@ static bool place(const char *temporary, struct bytes contents, struct stored *s
 bool store_file(struct arena *arena, const char *folder, const char *name, struct bytes contents,
                 struct stored *stored, struct error *error)
 {
-    const char *temporary = arena_printf(arena, "%s/.download-%d", folder, getpid());
-    if (!store_check_name(name, error) || !directory_make(folder, error) ||
-        !file_write(temporary, contents, error))
+    if (!store_check_name(name, error) || !directory_make(folder, error))
         return false;
-    *stored = (struct stored){.path = arena_printf(arena, "%s/%s", folder, name)};
-    bool is_placed = place(temporary, contents, stored);
+    struct error cause;
+    *stored = (struct stored){.path = ARENA_JOIN(arena, folder, "/", name)};
+    bool is_placed = place(contents, stored, &cause);
     if (!is_placed && errno == EEXIST) {
         int stem_size = (int)strcspn(name, ".");
         stored->is_displaced = true;
         stored->path = arena_printf(arena, "%s/%.*s-%016" PRIx64 "%s", folder, stem_size, name,
                                     XXH3_64bits(contents.data, contents.size), name + stem_size);
-        is_placed = place(temporary, contents, stored);
+        is_placed = place(contents, stored, &cause);
     }
-    if (!is_placed)
-        error_set(error, "%s: %s", stored->path, strerror(errno));
-    unlink(temporary);
-    return is_placed;
+    return is_placed || FAIL(error, "%s", cause.message);
 }
 
 bool store_set_aside(struct arena *arena, const char *path, const char **moved_to,

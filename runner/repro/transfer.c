@@ -1,7 +1,6 @@
 #include "runner/repro/transfer.h"
 
 #include "plugins/sdk/io.h"
-#include "runner/case/files.h"
 #include "runner/process/child.h"
 #include "runner/process/home.h"
 #include "runner/repro/url.h"
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #define HTTP_GET BUNDLED_PLUGINS "/http-get"
+#define LARGE_DOWNLOAD (8 * MIB)
 #define FIRST_PAUSE (500 * MILLISECOND)
 #define LONGEST_PAUSE (30 * SECOND)
 enum {
@@ -74,6 +74,7 @@ static bool start_child(const struct fetcher *fetcher, struct slot *slot, struct
 static void finish(struct fetcher *fetcher, struct slot *slot, struct transfer_result result)
 {
     fetcher->receive(slot->transfer->owner, &result);
+    buffer_free(&slot->child.received);
     fetcher->finished++;
     slot->transfer = NULL;
 }
@@ -82,6 +83,7 @@ static void finish(struct fetcher *fetcher, struct slot *slot, struct transfer_r
 static void fail_attempt(struct fetcher *fetcher, struct slot *slot, const char *why, bool may_pass)
 {
     slot->deadline = clock_now();
+    buffer_free(&slot->child.received);
     if (may_pass && slot->attempts <= fetcher->settings->retries) {
         slot->deadline += (int64_t)smaller_of(FIRST_PAUSE << (slot->attempts - 1), LONGEST_PAUSE);
         return;
@@ -111,8 +113,8 @@ static bool explain(const struct fetcher *fetcher, const struct slot *slot, stru
     const struct child *child = &slot->child;
     struct text said = text_trim(buffer_text(&child->stderr_tail));
     enum url_scheme scheme = url_scheme_of(source_of(slot)->url);
-    if (child->received.size > LARGEST_INPUT_FILE) {
-        buffer_printf(why, "larger than the limit of %zu MiB", LARGEST_INPUT_FILE / MIB);
+    if (child->received.size > LARGEST_DOWNLOAD) {
+        buffer_printf(why, "larger than the limit of %zu MiB", LARGEST_DOWNLOAD / MIB);
     } else if (!child->has_exited) {
         buffer_printf(why, "not done within %g s", (double)fetcher->settings->timeout / SECOND);
         return true;
@@ -136,7 +138,7 @@ static void attend(struct fetcher *fetcher, struct slot *slot, const struct poll
 {
     struct child *child = &slot->child;
     child_attend(child, ready);
-    if (!child->has_exited && child->received.size <= LARGEST_INPUT_FILE &&
+    if (!child->has_exited && child->received.size <= LARGEST_DOWNLOAD &&
         clock_now() < slot->deadline)
         return;
     child_stop(child);
@@ -158,6 +160,23 @@ static void occupy(struct slot *slot, const struct transfer *transfer)
     slot->attempts = 0;
     slot->deadline = 0;
     buffer_clear(&slot->problems);
+}
+
+/* Files are held in memory, so of the large ones only the furthest goes on. The time that the
+ * others wait is not theirs. */
+static void hold_back_large_files(const struct fetcher *fetcher, struct slot *slots, size_t count,
+                                  struct pollfd *watched)
+{
+    const struct slot *furthest = slots;
+    FOR_EACH (slot, slots, count)
+        if (slot->child.received.size > furthest->child.received.size)
+            furthest = slot;
+    for (size_t i = 0; i < count; i++) {
+        if (&slots[i] != furthest && slots[i].child.received.size > LARGE_DOWNLOAD) {
+            watched[i * CHILD_DESCRIPTORS + CHILD_STDOUT].fd = -1;
+            slots[i].deadline = deadline_after(clock_now(), fetcher->settings->timeout);
+        }
+    }
 }
 
 bool transfers_run(const struct transfer_settings *settings, const struct transfer *transfers,
@@ -182,6 +201,7 @@ bool transfers_run(const struct transfer_settings *settings, const struct transf
             wake_at = slot->deadline < wake_at ? slot->deadline : wake_at;
             child_watch(&slot->child, &watched[i * CHILD_DESCRIPTORS]);
         }
+        hold_back_large_files(&fetcher, slots, slot_count, watched);
         poll(watched, slot_count * CHILD_DESCRIPTORS, poll_timeout(wake_at, POLL_MILLISECONDS));
         for (size_t i = 0; i < slot_count; i++)
             if (slots[i].child.pid)

@@ -8,6 +8,8 @@
 
 #include <signal.h>
 
+#define LARGEST_DOWNLOAD (64 * MIB)
+
 struct transfer_settings {
     size_t at_once;
     int64_t timeout; /* of one attempt; 0 for none */

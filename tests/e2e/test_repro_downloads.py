@@ -294,7 +294,23 @@ def test_sizes_are_bounded(user, octane):
     user.cloud_object("endless", script="exec /bin/cat /dev/zero")
     octane.bug("a", lambda handler: handler.answer(200, Content_Length=2**40), "s3://b/endless")
     done = user(*FETCH_A)
-    assert (done.stdout.count("larger than the limit of 256 MiB"), user.files) == (2, {})
+    assert (done.stdout.count("larger than the limit of 64 MiB"), user.files) == (2, {})
+
+
+def test_large_files_side_by_side_all_arrive(user, octane):
+    contents = {name: name.encode() * 12_000_000 for name in "abc"}
+    for name, data in contents.items():
+        octane.bug(name, data)
+    assert user(*FETCH_ALL).status == 0
+    assert user.files == {f"downloads/inputs/{name}.fix": data for name, data in contents.items()}
+
+
+def test_the_number_of_repros_is_bounded(user, octane):
+    octane.index["bugs"] = [{"lineage": str(number)} for number in range(100_000)]
+    assert "Found 100000 lineage(s)." in user("list-repros").stdout
+    octane.index["bugs"].append({})
+    done = user("list-repros")
+    assert (done.status, "than the limit of 100000" in done.stderr) == (2, True)
 
 
 def test_only_a_whole_answer_is_a_file(user, octane):

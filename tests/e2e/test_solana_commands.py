@@ -1,6 +1,7 @@
 """solana-conformance's commands, and the forms of Solana's files."""
 
 import os
+import random
 import shutil
 import struct
 
@@ -99,7 +100,8 @@ def test_a_feature_is_the_start_of_its_key(command, write, tmp_path):
     write("in/a.fix", fixture(features(1, 0x0101010101010101), b""))
     assert command("regenerate-fixtures", "-t", mock(), "-r", sol.ONES).status == 0
     assert (tmp_path / "out/a.fix").read_bytes() == fixture(features(1), b"")
-    assert "not a key in base58" in command("regenerate-fixtures", "-f", "0OIl").stderr
+    for key in ("0OIl", "-1"):
+        assert "not a key in base58" in command("regenerate-fixtures", "-f", key).stderr
 
 
 def test_mass_regeneration_copies_the_rest(command, write, tmp_path):
@@ -312,10 +314,13 @@ def test_text_is_read_as_people_save_it(command, write, tmp_path, text):
         ("a.instrctx", b"accounts { lamports: 1", "but the file ends"),
         ("a.instrctx", b'program_id: "1111"', "has 4 bytes; a key has 32"),
         ("a.instrctx", b'data: "ab\n"', "a.instrctx:1: the string does not end"),
-        ("a.instrctx", b'data: "...99999999999 zeros..."', "limit of 256 MiB"),
+        ("a.instrctx", b'data: "...99999999999 zeros..."', "limit of 64 MiB"),
         ("a.instrctx", "cu_avail: 1".encode("utf-16"), "UTF-16"),
+        ("a.instrctx", "data: \u201cab\u201d".encode(), "expected a string, not '\u201c'"),
+        ("a.fix.txt", b'input {} 3: ""', "the output goes by its name"),
+        ("a.fix.txt", b'input { 6: "" } output {}', "not a valid InstrContext"),
     ],
-    ids=range(17),
+    ids=range(20),
 )
 def test_a_bad_file_is_named_with_its_cause(runner, write, tmp_path, name, contents, message):
     write(name, contents)
@@ -324,3 +329,56 @@ def test_a_bad_file_is_named_with_its_cause(runner, write, tmp_path, name, conte
     assert run.status == 1
     assert message in run.stdout
     assert "1 files are valid" in run.stdout
+
+
+def test_a_text_keeps_its_line_ends(command, write):
+    path = write("in/a.fix.txt", (COMMENTED + "output {}\n").replace("\n", "\r\n").encode())
+    assert command("regenerate-fixtures", "-t", mock(), to="in").status == 0
+    renewed = COMMENTED + "output {\n  cu_avail: 7\n}\n"
+    assert path.read_bytes() == renewed.replace("\n", "\r\n").encode()
+
+
+def test_flatbuffers_invent_and_choose_nothing(command, write, tmp_path):
+    write("in/bare.fix", fixture(field(1, b"\x7fELF"), b"", "elf").removesuffix(field(3, b"")))
+    write("in/twice.fix", fixture(field(1, b"\x7fELF") + field(1, b"\x7fELF2"), b"", "elf"))
+    run = command("encode-protobufs", "-F", "flatbuffers")
+    assert (run.status, files_in(tmp_path / "out")) == (1, [])
+    assert "a fixture that has no output" in run.stdout
+
+
+def test_a_first_feature_goes_where_the_contexts_version_has_them(command, write, tmp_path):
+    write("in/old.fix", fixture(field(4, field(2, 1)), b"", "txn"))
+    write("in/new.fix", fixture(field(6, 7), field(4, 7)))
+    assert "0 changed" in command("regenerate-fixtures", "-t", mock(), "-r", "2", "-d").stdout
+    assert command("regenerate-fixtures", "-t", mock(), "-f", "2").status == 0
+    gate = field(1, field(1, (2).to_bytes(8, "little")))
+    assert field(4, gate + field(2, 1)) in (tmp_path / "out/old.fix").read_bytes()
+    assert field(6, 7) + features(2) in (tmp_path / "out/new.fix").read_bytes()
+
+
+def test_a_file_of_the_hosts_name_is_not_run(command, write, fake_plugin, tmp_path):
+    fake_plugin("touch ran", name="sol_compat")
+    write("in/a.fix", GOOD)
+    assert command("exec-fixtures", "-t", mock(), cwd=tmp_path).status == 0
+    assert not (tmp_path / "ran").exists()
+
+
+def test_nothing_depends_on_the_number_of_processes(command, write, tmp_path):
+    generator = random.Random(1)
+    for number in range(300):
+        context = field(5, generator.randbytes(generator.choice([3, 3, 9000])))
+        fault = field(FAULT, sol.REFUSE if number % 100 else sol.ABORT)
+        write(f"in/{number % 7}/{number}.fix", fixture(fault * (number % 25 == 0) + context, b""))
+    for name, *flags in [
+        ["run-tests", "-s", mock(), "-t", mock("faulty"), "-sf", "-ch", "40", "-v"],
+        ["create-fixtures", "-s", mock("faulty")],
+        ["regenerate-fixtures", "-t", mock("faulty"), "-f", "2", "-v"],
+    ]:
+        results = []
+        for processes in ("1", "5"):
+            folder = tmp_path / name / processes
+            run = command(name, *flags, "-p", processes, to=folder)
+            files = {file: (folder / file).read_bytes() for file in files_in(folder)}
+            results.append((run.status, run.stdout, files))
+        assert results[0] == results[1]
+        assert (results[0][0], len(results[0][2]) > 100) == (1, True)

@@ -24,6 +24,8 @@ static const struct flag list_flag = {"list", FLAG_VALUE, "FOLDER/NAME",
 struct vector_list {
     const char *path;
     struct text contents;
+    const char *line_end;
+    struct table entries;
     const char *folder; /* of its last entry, within the test-vectors repository */
 };
 
@@ -97,14 +99,17 @@ static bool read_list(struct arena *arena, struct vector_list *list, struct erro
 {
     struct bytes contents;
     struct line_reader reader;
-    if (!file_read(arena, list->path, &contents, error))
+    if (!file_read(arena, list->path, &contents, error) ||
+        !line_reader_open_file(&reader, list->path, contents, error))
         return false;
     list->contents = text_of_bytes(contents);
-    if (!line_reader_open(&reader, list->contents, error))
-        return FAIL_AT(error, "%s: ", list->path);
+    list->line_end = text_contains(list->contents, "\r\n") ? "\r\n"
+                     : text_contains(list->contents, "\r") ? "\r"
+                                                           : "\n";
+    list->entries = (struct table){0};
     struct text last = text_of("");
-    for (struct text line; line_reader_next(&reader, &line);)
-        last = line;
+    for (struct text line; line_reader_next(&reader, &line); last = line)
+        table_add(arena, &list->entries, line, line.data);
     if (!text_take_prefix(&last, CHECKOUT) || text_contains(last, ".."))
         return FAIL(
             error,
@@ -115,29 +120,15 @@ static bool read_list(struct arena *arena, struct vector_list *list, struct erro
     return true;
 }
 
-static bool has_entry(struct text contents, const char *entry)
-{
-    struct line_reader reader;
-    line_reader_open(&reader, contents, &(struct error){0});
-    for (struct text line; line_reader_next(&reader, &line);)
-        if (text_equals(line, entry))
-            return true;
-    return false;
-}
-
 /* Ends its lines as the list does. */
-static void append_entry(struct buffer *contents, const char *entry)
+static void append_entry(struct buffer *contents, const struct vector_list *list, const char *entry)
 {
-    struct text text = buffer_text(contents);
-    const char *ending = text_contains(text, "\r") ? "\r" : "\n";
-    if (text_contains(text, "\r\n"))
-        ending = "\r\n";
-    bool is_ended = strchr("\r\n", text.data[text.size - 1]);
-    buffer_printf(contents, "%s%s%s", is_ended ? "" : ending, entry, ending);
+    bool is_ended = strchr("\r\n", contents->data[contents->size - 1]);
+    buffer_printf(contents, "%s%s%s", is_ended ? "" : list->line_end, entry, list->line_end);
 }
 
 /* The list is written last, so it never names a file that is not there. */
-static bool add_failures(struct arena *arena, const struct vector_list *list, const char *vectors,
+static bool add_failures(struct arena *arena, struct vector_list *list, const char *vectors,
                          const char *failures, struct error *error)
 {
     struct names names = names_matching(arena, failures, "*");
@@ -147,22 +138,25 @@ static bool add_failures(struct arena *arena, const struct vector_list *list, co
     bool is_done = true;
     buffer_append(&contents, list->contents.data, list->contents.size);
     for (size_t i = 0; is_done && i < names.count; i++) {
+        struct arena scratch = {0};
         struct bytes fixture;
         struct stored stored;
-        is_done = file_read(arena, arena_printf(arena, "%s/%s", failures, names.items[i]), &fixture,
+        is_done = file_read(&scratch, ARENA_JOIN(arena, failures, "/", names.items[i]), &fixture,
                             error) &&
                   store_file(arena, folder, names.items[i], fixture, &stored, error);
+        arena_free(&scratch);
         if (!is_done)
             break;
         say(arena, "%s: %s", stored.is_new ? "Copied" : "Present", stored.path);
         const char *entry =
             arena_printf(arena, CHECKOUT "%s/%s", list->folder, basename(stored.path));
-        if (!has_entry(buffer_text(&contents), entry)) {
-            append_entry(&contents, entry);
+        if (table_add_name(arena, &list->entries, entry)) {
+            append_entry(&contents, list, entry);
             added++;
         }
     }
-    is_done = is_done && (added == 0 || file_write(list->path, buffer_bytes(&contents), error));
+    is_done =
+        is_done && (added == 0 || file_write_durably(list->path, buffer_bytes(&contents), error));
     if (is_done)
         say(arena, "Added %zu of %zu failing fixture(s) to %s", added, names.count, list->path);
     buffer_free(&contents);

@@ -12,8 +12,7 @@
 struct chosen_repros {
     const char *folder;
     const struct solana_harness *assumed;
-    XXH128_hash_t *seen;
-    size_t count;
+    struct table seen; /* hashes of their contents */
 };
 
 enum exit_status worse_status(enum exit_status one, enum exit_status other)
@@ -38,11 +37,8 @@ static bool is_first_seen(struct arena *arena, struct chosen_repros *chosen, str
                           enum solana_kind kind)
 {
     XXH128_hash_t hash = XXH3_128bits_withSeed(contents.data, contents.size, kind);
-    for (size_t i = 0; i < chosen->count; i++)
-        if (XXH128_isEqual(chosen->seen[i], hash))
-            return false;
-    ARENA_APPEND(arena, chosen->seen, chosen->count, hash);
-    return true;
+    const char *key = arena_copy(arena, &hash, sizeof hash);
+    return !table_add(arena, &chosen->seen, (struct text){key, sizeof hash}, key);
 }
 
 /* A Context gets its harness's extension, by which create-fixtures finds it. */
@@ -101,12 +97,9 @@ static char *fresh_folder(const struct downloads *downloads, const char *name, s
 static bool check_flags(const struct arguments *arguments, const struct solana_harness **assumed,
                         struct error *error)
 {
-    const char *harness = arguments_value(arguments, &harness_flag);
     struct targets targets = {0};
-    *assumed = harness ? solana_harness_named(text_of(harness)) : NULL;
-    if (harness && !*assumed)
-        return FAIL(error, "unknown harness '%s'; see runner list-harness-types", harness);
-    return targets_read(arguments, TARGET_VARIABLE, &targets, error) &&
+    return read_harness_flag(arguments, assumed, error) &&
+           targets_read(arguments, &targets, error) &&
            targets_settings(arguments, &targets, &(struct rig_settings){0}, error);
 }
 
@@ -127,7 +120,7 @@ bool debug_repros(const struct arguments *arguments, struct debugging *debugging
     char *repros = arena_printf(arguments->arena, "%s/repros", results);
     chosen.folder = repros;
     enum exit_status choice = choose_all(&downloads, &chosen) ? EXIT_PASSED : EXIT_FAILED;
-    if (chosen.count == 0)
+    if (chosen.seen.count == 0)
         return FAIL(error, "there is no repro to run");
     enum exit_status creation = call(&create_fixtures_command, arguments,
                                      (char *[]){"-i", repros, "-o", fixtures, NULL}, error);

@@ -7,10 +7,7 @@
 #include <sys/stat.h>
 
 #define CRASH_EXTENSION ".crash"
-/* As fix-to-ctx names a Context whose harness only the user knows. */
-#define CONTEXT_EXTENSION ".bin"
 enum {
-    MOST_PROCESSES = 1024,
     MOST_AT_ONCE = 16, /* each holds its file in memory */
 };
 
@@ -106,20 +103,19 @@ static bool add_by_hash(struct downloads *all, const struct transfer_settings *s
 }
 
 static void add_lineage(struct downloads *all, const struct octane *octane,
-                        const struct repro_index *index, const char *lineage, uint64_t limit)
+                        const struct repro_index *index, const char *name, uint64_t limit)
 {
-    size_t taken = 0;
-    for (size_t i = 0; i < index->count && (limit == 0 || taken < limit); i++) {
-        const struct repro *repro = &index->repros[i];
-        if (repro->is_verified && strcmp(repro->lineage, lineage) == 0) {
-            add_repro(all, octane, repro, lineage, repro->hash);
-            taken++;
-        }
+    const struct lineage *lineage = table_find(&index->by_name, text_of(name));
+    if (!lineage) {
+        add_download(all, name)->problem = "Octane has no such lineage; see runner list-repros";
+        return;
     }
-    if (!repro_index_has_lineage(index, lineage))
-        add_download(all, lineage)->problem = "Octane has no such lineage; see runner list-repros";
-    else if (taken == 0)
-        say(octane->arena, "%s has no verified repros", lineage);
+    size_t taken = 0;
+    FOR_EACH (repro, lineage->repros, lineage->count)
+        if (repro->is_verified && (limit == 0 || taken++ < limit))
+            add_repro(all, octane, repro, name, repro->hash);
+    if (lineage->verified == 0)
+        say(octane->arena, "%s has no verified repros", name);
 }
 
 static bool add_lineages(struct downloads *all, const struct transfer_settings *settings,
@@ -231,8 +227,8 @@ bool downloads_run(struct downloads *downloads, struct error *error)
     if (!read_transfer_flags(downloads->arguments, &settings, error))
         return false;
     uint64_t at_once = settings.at_once;
-    if (!arguments_number(downloads->arguments, downloads->at_once_flag, 1, MOST_PROCESSES,
-                          &at_once, error))
+    if (!arguments_number(downloads->arguments, downloads->at_once_flag, 1, MOST_JOBS, &at_once,
+                          error))
         return false;
     settings.at_once = smaller_of(at_once, MOST_AT_ONCE);
     if (!(downloads->is_by_hash ? add_by_hash : add_lists)(downloads, &settings, error) ||

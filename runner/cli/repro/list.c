@@ -11,45 +11,26 @@ enum {
 
 static int by_name(const void *left, const void *right)
 {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
+    return strcmp((*(struct lineage *const *)left)->name, (*(struct lineage *const *)right)->name);
 }
 
 static int newest_first(const void *left, const void *right)
 {
     const struct repro *one = left;
     const struct repro *other = right;
-    int order = strcmp(other->created_at, one->created_at);
-    return order ? order : strcmp(one->hash, other->hash);
-}
-
-struct counts {
-    size_t all;
-    size_t verified;
-};
-
-static struct counts count_in(const struct repro_index *index, const char *lineage)
-{
-    struct counts counts = {0};
-    FOR_EACH (repro, index->repros, index->count) {
-        if (strcmp(repro->lineage, lineage) == 0) {
-            counts.all++;
-            counts.verified += repro->is_verified;
-        }
-    }
-    return counts;
+    return strcmp(other->created_at, one->created_at) ?: strcmp(one->hash, other->hash);
 }
 
 static void print_lineages(struct arena *arena, struct repro_index *index)
 {
-    struct names *lineages = &index->lineages;
-    if (lineages->count > 0)
-        qsort(lineages->items, lineages->count, sizeof *lineages->items, by_name);
+    if (index->count > 0)
+        qsort(index->lineages, index->count, sizeof(struct lineage *), by_name);
     printf("%-40s %-10s %s\n", "LINEAGE", "COUNT", "VERIFIED");
-    for (size_t i = 0; i < lineages->count; i++) {
-        struct counts counts = count_in(index, lineages->items[i]);
-        say(arena, "%-40s %-10zu %zu", lineages->items[i], counts.all, counts.verified);
+    for (size_t i = 0; i < index->count; i++) {
+        const struct lineage *lineage = index->lineages[i];
+        say(arena, "%-40s %-10zu %zu", lineage->name, lineage->count, lineage->verified);
     }
-    printf("\nFound %zu lineage(s).\n", lineages->count);
+    printf("\nFound %zu lineage(s).\n", index->count);
 }
 
 static const char *shown_time(struct arena *arena, const char *time)
@@ -59,34 +40,34 @@ static const char *shown_time(struct arena *arena, const char *time)
     return arena_printf(arena, "%.*s %.*s", DATE_SIZE, time, TIME_SIZE, time + DATE_SIZE + 1);
 }
 
-static void print_repros(struct arena *arena, struct repro_index *index, const char *lineage)
+static void print_repros(struct arena *arena, struct lineage *lineage)
 {
-    qsort(index->repros, index->count, sizeof *index->repros, newest_first);
+    if (lineage->count > 0)
+        qsort(lineage->repros, lineage->count, sizeof *lineage->repros, newest_first);
     printf("%-70s %-8s %-10s %s\n", "HASH", "COUNT", "VERIFIED", "CREATED");
-    FOR_EACH (repro, index->repros, index->count)
-        if (strcmp(repro->lineage, lineage) == 0)
-            say(arena, "%-70s %-8d %-10s %s", repro->hash, 1, repro->is_verified ? "Yes" : "No",
-                shown_time(arena, repro->created_at));
-    struct counts counts = count_in(index, lineage);
-    printf("\nTotal: %zu repro(s), %zu verified\n", counts.all, counts.verified);
+    FOR_EACH (repro, lineage->repros, lineage->count)
+        say(arena, "%-70s %-8d %-10s %s", repro->hash, 1, repro->is_verified ? "Yes" : "No",
+            shown_time(arena, repro->created_at));
+    printf("\nTotal: %zu repro(s), %zu verified\n", lineage->count, lineage->verified);
 }
 
 static enum exit_status list_repros(const struct arguments *arguments, struct error *error)
 {
-    const char *lineage = arguments_value(arguments, &lineage_flag);
+    const char *name = arguments_value(arguments, &lineage_flag);
     struct transfer_settings settings;
     struct octane octane;
     struct repro_index index;
     if (!takes_no_operand(arguments, error) || !read_transfer_flags(arguments, &settings, error) ||
         !read_origin_flag(arguments, &settings, &octane, error) ||
-        !octane_list(&octane, (struct names){&lineage, lineage != NULL}, &index, error))
+        !octane_list(&octane, (struct names){&name, name != NULL}, &index, error))
         return EXIT_UNUSABLE;
-    if (lineage && !repro_index_has_lineage(&index, lineage))
-        return UNUSABLE(error, "Octane has no lineage '%s'; see runner list-repros", lineage);
+    struct lineage *lineage = name ? table_find(&index.by_name, text_of(name)) : NULL;
+    if (name && !lineage)
+        return UNUSABLE(error, "Octane has no lineage '%s'; see runner list-repros", name);
     say(arguments->arena, "Bundle ID: %s", index.bundle);
     puts("");
     if (lineage)
-        print_repros(arguments->arena, &index, lineage);
+        print_repros(arguments->arena, lineage);
     else
         print_lineages(arguments->arena, &index);
     return EXIT_PASSED;

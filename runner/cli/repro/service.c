@@ -2,12 +2,13 @@
 
 #include "plugins/sdk/io.h"
 #include "runner/cli/lifetime.h"
+#include "runner/cli/solana/targets.h"
 #include "runner/report/printable.h"
 
 #include <stdlib.h>
 
 #define ORIGIN_VARIABLE "OCTANE_API_ORIGIN"
-#define DEFAULT_TIMEOUT (300 * SECOND)
+#define DOWNLOAD_TIMEOUT (300 * SECOND)
 enum {
     DEFAULT_AT_ONCE = 4,
     DEFAULT_RETRIES = 3,
@@ -22,16 +23,10 @@ const struct flag retries_flag = {"retries", FLAG_VALUE, "N",
                                   "Further attempts after a fault that may pass (3)."};
 const struct flag lineage_flag = {"lineage", FLAG_VALUE, "NAME", "The lineage, or fuzz target."};
 
-static const char *unless_empty(const char *value)
-{
-    return value && *value ? value : NULL;
-}
-
 const char *flag_or_variable(const struct arguments *arguments, const struct flag *flag,
                              const char *variable)
 {
-    const char *value = arguments_value(arguments, flag);
-    return unless_empty(value ? value : getenv(variable));
+    return arguments_value(arguments, flag) ?: variable_value(variable);
 }
 
 bool takes_no_operand(const struct arguments *arguments, struct error *error)
@@ -45,14 +40,14 @@ bool read_transfer_flags(const struct arguments *arguments, struct transfer_sett
 {
     uint64_t retries = DEFAULT_RETRIES;
     *settings = (struct transfer_settings){.at_once = DEFAULT_AT_ONCE,
-                                           .timeout = DEFAULT_TIMEOUT,
+                                           .timeout = DOWNLOAD_TIMEOUT,
                                            .interruption = lifetime_defer_signals()};
     if (!arguments_number(arguments, &retries_flag, 0, MOST_RETRIES, &retries, error) ||
         !arguments_seconds(arguments, &download_timeout_flag, &settings->timeout, error))
         return false;
     settings->retries = retries;
     /* Google's libraries read this variable, but gcloud has its own. */
-    const char *key_file = unless_empty(getenv("GOOGLE_APPLICATION_CREDENTIALS"));
+    const char *key_file = variable_value("GOOGLE_APPLICATION_CREDENTIALS");
     if (key_file)
         setenv("CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE", key_file, false);
     return true;
@@ -61,11 +56,10 @@ bool read_transfer_flags(const struct arguments *arguments, struct transfer_sett
 bool read_origin_flag(const struct arguments *arguments, const struct transfer_settings *settings,
                       struct octane *octane, struct error *error)
 {
-    const char *origin = flag_or_variable(arguments, &origin_flag, ORIGIN_VARIABLE);
-    if (!origin)
-        origin = flag_or_variable(arguments, &origin_flag, "OCTANE_API_URL");
+    const char *origin = flag_or_variable(arguments, &origin_flag, ORIGIN_VARIABLE)
+                             ?: variable_value("OCTANE_API_URL");
     *octane = (struct octane){.arena = arguments->arena,
-                              .bundle = unless_empty(getenv("OCTANE_BUNDLE_ID")),
+                              .bundle = variable_value("OCTANE_BUNDLE_ID"),
                               .settings = settings};
     if (!origin)
         return FAIL(error, "give Octane's address with --api-origin, or in " ORIGIN_VARIABLE);

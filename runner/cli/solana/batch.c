@@ -4,37 +4,40 @@
 #include "runner/report/printable.h"
 #include "runner/run/result.h"
 
-#include <search.h>
-#include <stdlib.h>
-
 const struct flag input_flag = {"input", FLAG_VALUE, "PATH",
                                 "A file, or a folder to search recursively."};
 const struct flag harness_flag = {"default-harness-type", FLAG_VALUE, "NAME",
                                   "For files that do not name theirs (InstrHarness)."};
 const struct flag verbose_flag = {"verbose", FLAG_SWITCH, NULL, "Print a line for every file."};
 
-/* fix-to-ctx writes these, and only the user knows their harness. */
 static bool is_solana_or_bin_path(const char *name)
 {
-    return is_solana_path(name) || path_has_extension(name, ".bin");
+    return is_solana_path(name) || path_has_extension(name, CONTEXT_EXTENSION);
+}
+
+bool read_harness_flag(const struct arguments *arguments, const struct solana_harness **harness,
+                       struct error *error)
+{
+    const char *name = arguments_value(arguments, &harness_flag);
+    *harness = name ? solana_harness_named(text_of(name)) : NULL;
+    return !name || *harness ||
+           FAIL(error, "unknown harness '%s'; see runner list-harness-types", name);
 }
 
 bool batch_open(struct batch *batch, const struct arguments *arguments,
                 bool (*is_wanted)(const char *name), struct error *error)
 {
-    const char *harness = arguments_value(arguments, &harness_flag);
     batch->arguments = arguments;
     batch->input = arguments_value(arguments, &input_flag);
-    batch->assumed = harness ? solana_harness_named(text_of(harness)) : NULL;
     if (arguments_value(arguments, NULL))
         return FAIL(error, "unexpected '%s'; give the input with -i",
                     arguments_value(arguments, NULL));
     if (!batch->input)
         return FAIL(error, "no input; give a file or a folder with -i");
-    if (harness && !batch->assumed)
-        return FAIL(error, "unknown harness '%s'; see runner list-harness-types", harness);
+    if (!read_harness_flag(arguments, &batch->assumed, error))
+        return false;
     if (!is_wanted)
-        is_wanted = harness ? is_solana_or_bin_path : is_solana_path;
+        is_wanted = batch->assumed ? is_solana_or_bin_path : is_solana_path;
     if (!files_add_wanted(arguments->arena, &batch->files, batch->input, is_wanted, error))
         return false;
     test_files_sort(&batch->files);
@@ -42,14 +45,10 @@ bool batch_open(struct batch *batch, const struct arguments *arguments,
            FAIL(error, "%s: no fixture or Context is there", batch->input);
 }
 
-static void leave_to_arena(void *path)
-{
-    (void)path;
-}
-
 enum exit_status batch_abandon(struct batch *batch)
 {
-    tdestroy(batch->taken_paths, leave_to_arena);
+    buffer_free(&batch->path);
+    buffer_free(&batch->made_folder);
     if (batch->rig)
         rig_close(batch->rig);
     return EXIT_UNUSABLE;
@@ -128,11 +127,10 @@ static bool submit_as_it_is(void *owner, const struct test_file *file, const str
 bool batch_run(struct batch *batch, case_visitor *submit, trial_receiver *receive,
                struct error *error)
 {
-    if (!batch_start(batch, error))
-        return false;
     rig_set_receiver(batch->rig, receive, batch);
     cases_load(&batch->files, batch_filter(batch), submit ? submit : submit_as_it_is, batch);
     rig_drain(batch->rig);
+    batch_commit(batch);
     return batch_is_complete(batch, error);
 }
 
@@ -146,6 +144,20 @@ bool batch_is_served(struct batch *batch, const struct trial *trial)
         }
     }
     return is_served;
+}
+
+static bool check_effects(struct batch *batch, const struct test_case *test, struct bytes effects)
+{
+    struct error error;
+    struct census census =
+        wire_census(fixture_field(solana_harness_of(test->harness), FIXTURE_OUTPUT), effects);
+    if (!are_within_limits(effects.size, census.values, &error))
+        error_prepend(&error, "The target's answer: ");
+    else if (!census.is_valid)
+        error_set(&error, "The target's Effects cannot be decoded.");
+    else
+        return true;
+    return batch_fail(batch, test->path, error.message);
 }
 
 bool batch_effects(struct batch *batch, struct trial *trial, size_t runtime, bool may_skip,
@@ -163,8 +175,7 @@ bool batch_effects(struct batch *batch, struct trial *trial, size_t runtime, boo
         return batch_fail(batch, path, trial->test.file_error);
     *effects = outcome->effects;
     if (!run->omission && outcome->status == STATUS_OK)
-        return message_decode(&trial->arena, trial->test.harness->effects, *effects) ||
-               batch_fail(batch, path, "The target's Effects cannot be decoded.");
+        return check_effects(batch, &trial->test, *effects);
     bool is_skip = may_skip && (run->omission || status_is_refusal(outcome->status));
     batch_print(is_skip ? VERDICT_SKIP : VERDICT_ERROR, path, target,
                 run->omission ? run->omission_reason

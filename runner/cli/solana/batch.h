@@ -4,6 +4,8 @@
 #pragma once
 
 #include "isa/solana/fixture.h"
+#include "isa/support/table.h"
+#include "runner/case/output.h"
 #include "runner/cli/solana/targets.h"
 #include "runner/judge/judge.h"
 
@@ -26,9 +28,13 @@ struct batch {
     const char *output; /* NULL for a command that writes nothing */
     const struct solana_harness *assumed;
     struct test_files files;
-    const char *real_input; /* the folder that relative names start in */
-    const char *real_output;
-    void *taken_paths;
+
+    /* If the input folder is within the output folder, the way to it from there; otherwise NULL. */
+    const char *input_in_output;
+    struct table taken_names; /* of inputs and outputs, from the output folder on */
+    struct buffer path;       /* of the last output */
+    struct buffer made_folder;
+    struct replacements rewritten; /* inputs, which may be the user's only copies */
 
     struct targets targets;
     struct rig *rig; /* NULL for a command that runs nothing */
@@ -37,6 +43,10 @@ struct batch {
     size_t failed;
     size_t skipped;
 };
+
+/* `-h`; NULL without it. */
+bool read_harness_flag(const struct arguments *arguments, const struct solana_harness **harness,
+                       struct error *error);
 
 /* With no `is_wanted`, folders are searched for fixtures and Contexts. */
 bool batch_open(struct batch *batch, const struct arguments *arguments,
@@ -57,7 +67,7 @@ struct name_filter batch_filter(const struct batch *batch);
 bool batch_start(struct batch *batch, struct error *error);
 /* Fails if a target or the user stopped the rig. */
 bool batch_is_complete(const struct batch *batch, struct error *error);
-/* Starts the targets, and passes each case through them to `receive`. `submit` may be NULL. Both
+/* Passes each case through the started targets to `receive`. `submit` may be NULL. Both
  * get the batch, which may be the first member of something larger. */
 bool batch_run(struct batch *batch, case_visitor *submit, trial_receiver *receive,
                struct error *error);
@@ -74,13 +84,15 @@ void batch_print(enum verdict_kind kind, const char *path, const char *target, c
 bool batch_fail(struct batch *batch, const char *path, const char *message);
 
 /* Where the output for `source` goes, whose folders are made: `folder`, which may be NULL, then its
- * stem and `extension`, or with NULL its whole name. */
+ * stem and `extension`, or with NULL its whole name. The path lasts until the next call. */
 const char *batch_output_path(struct batch *batch, const char *folder, const char *source,
                               const char *extension, struct error *error);
-/* These report and count a failure. */
+/* Counts the file as done, or reports and counts a failure. A file that takes the place of its
+ * source may wait for batch_commit(), with which batch_run() ends. */
 bool batch_write(struct batch *batch, const char *folder, const char *source, const char *extension,
                  const struct fixture *fixture);
-bool batch_copy(struct batch *batch, const char *folder, const char *source);
+void batch_commit(struct batch *batch);
+bool batch_copy(struct batch *batch, const char *folder, const char *source, struct error *error);
 
 /* `-F`; "auto" leaves `encoding` alone. */
 bool read_format_flag(const struct arguments *arguments, enum fixture_encoding *encoding,

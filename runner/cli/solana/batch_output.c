@@ -4,9 +4,7 @@
 #include "runner/report/printable.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <limits.h>
-#include <search.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -26,39 +24,25 @@ bool read_format_flag(const struct arguments *arguments, enum fixture_encoding *
            FAIL(error, "--output-format takes auto, protobuf or flatbuffers, not '%s'", name);
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(left, right);
-}
-
-/* False if it was taken already. */
-static bool take_path(struct batch *batch, const char *real_path)
-{
-    return *(const char **)tsearch(real_path, &batch->taken_paths, compare_paths) == real_path;
-}
-
-static const char *real_path_of(const struct batch *batch, const char *source)
-{
-    struct text name = batch_name(batch, source, false);
-    return arena_printf(batch->arguments->arena, "%s/%.*s", batch->real_input, (int)name.size,
-                        name.data);
-}
-
-static bool resolve(struct arena *arena, const char *path, const char **real, struct error *error)
+/* With a slash at its end. */
+static bool resolve(struct arena *arena, const char *path, struct text *real, struct error *error)
 {
     char resolved[PATH_MAX];
-    *real = realpath(path, resolved) ? arena_copy_string(arena, resolved) : NULL;
-    return *real || FAIL(error, "%s: %s", path, strerror(errno));
+    if (!realpath(path, resolved))
+        return FAIL(error, "%s: %s", path, strerror(errno));
+    *real = text_of(ARENA_JOIN(arena, resolved, resolved[1] ? "/" : ""));
+    return true;
 }
 
 /* What an earlier run left in an output folder below the input folder is no input. */
-static bool leave_out_outputs(struct batch *batch, struct error *error)
+static bool leave_out_outputs(struct batch *batch, const char *output_in_input, struct error *error)
 {
-    const char *below = arena_printf(batch->arguments->arena, "%s/", batch->real_output);
     size_t kept = 0;
-    for (size_t i = 0; i < batch->files.count; i++)
-        if (strncmp(real_path_of(batch, batch->files.items[i].path), below, strlen(below)) != 0)
-            batch->files.items[kept++] = batch->files.items[i];
+    FOR_EACH (file, batch->files.items, batch->files.count) {
+        struct text name = batch_name(batch, file->path, false);
+        if (!text_take_prefix(&name, output_in_input))
+            batch->files.items[kept++] = *file;
+    }
     if (kept < batch->files.count)
         print_line(stderr, arena_printf(batch->arguments->arena,
                                         "%zu files in the output folder %s are not read",
@@ -71,41 +55,91 @@ bool batch_open_output(struct batch *batch, const char *fallback, struct error *
 {
     struct arena *arena = batch->arguments->arena;
     const char *folder = arguments_value(batch->arguments, &output_dir_flag);
+    struct text input;
+    struct text output;
     batch->output = folder ? folder : fallback;
     if (!batch->output)
         return FAIL(error, "name a folder for the output with -o");
-    if (!directory_make(batch->output, error) ||
-        !resolve(arena, batch->output, &batch->real_output, error) ||
-        !resolve(arena, batch->files.items[0].tree, &batch->real_input, error))
+    if (!directory_make(batch->output, error) || !resolve(arena, batch->output, &output, error) ||
+        !resolve(arena, batch->files.items[0].tree, &input, error))
         return false;
-    size_t shared = smaller_of(strlen(batch->real_input), strlen(batch->real_output));
-    bool may_overlap = strncmp(batch->real_input, batch->real_output, shared) == 0;
-    if (may_overlap && batch->real_output[shared] == '/' && !leave_out_outputs(batch, error))
-        return false;
-    for (size_t i = 0; may_overlap && i < batch->files.count; i++)
-        take_path(batch, real_path_of(batch, batch->files.items[i].path));
+    if (!text_take_prefix(&input, output.data))
+        return !text_take_prefix(&output, input.data) ||
+               leave_out_outputs(batch, output.data, error);
+    batch->input_in_output = input.data;
+    FOR_EACH (file, batch->files.items, batch->files.count) {
+        const char *name = ARENA_JOIN(arena, input.data, batch_name(batch, file->path, false).data);
+        table_add(arena, &batch->taken_names, text_of(name), name);
+    }
     return true;
+}
+
+/* Of the last output, from the output folder on. */
+static struct text output_name(const struct batch *batch)
+{
+    return text_after(buffer_text(&batch->path), strlen(batch->output) + 1);
+}
+
+static bool takes_place_of(const struct batch *batch, const char *source)
+{
+    struct text name = output_name(batch);
+    return batch->input_in_output && text_take_prefix(&name, batch->input_in_output) &&
+           text_equals(name, batch_name(batch, source, false).data);
+}
+
+static bool make_folder(struct batch *batch, const char *path, struct error *error)
+{
+    struct bytes folder = {(const uint8_t *)path, strrchr(path, '/') - path};
+    if (bytes_equal(folder, buffer_bytes(&batch->made_folder)))
+        return true;
+    buffer_clear(&batch->made_folder);
+    buffer_append(&batch->made_folder, folder.data, folder.size);
+    if (directory_make(buffer_string(&batch->made_folder), error))
+        return true;
+    buffer_clear(&batch->made_folder);
+    return false;
 }
 
 const char *batch_output_path(struct batch *batch, const char *folder, const char *source,
                               const char *extension, struct error *error)
 {
-    struct arena *arena = batch->arguments->arena;
     /* Of a.instrctx and a.txnctx, the second becomes a.txnctx.fix. */
     for (int is_stem = extension != NULL; is_stem >= 0; is_stem--) {
         struct text name = batch_name(batch, source, is_stem);
-        const char *real =
-            arena_printf(arena, "%s/%s%s%.*s%s", batch->real_output, folder ? folder : "",
-                         folder ? "/" : "", (int)name.size, name.data, extension ? extension : "");
-        if (!take_path(batch, real) && strcmp(real, real_path_of(batch, source)) != 0)
-            continue;
-        char *parent = strdup(real);
-        bool is_made = directory_make(dirname(parent), error);
-        free(parent);
-        return is_made ? real : NULL;
+        buffer_clear(&batch->path);
+        buffer_printf(&batch->path, "%s/%s%s%.*s%s", batch->output, folder ? folder : "",
+                      folder ? "/" : "", (int)name.size, name.data, extension ? extension : "");
+        const char *path = buffer_string(&batch->path);
+        if (takes_place_of(batch, source) ||
+            table_add_name(batch->arguments->arena, &batch->taken_names, output_name(batch).data))
+            return make_folder(batch, path, error) ? path : NULL;
     }
     error_set(error, "its output would replace another file of this run");
     return NULL;
+}
+
+static bool write_output(struct batch *batch, const char *path, const char *source,
+                         struct text original, struct text contents, struct error *error)
+{
+    if (contents.size > LARGEST_INPUT_FILE)
+        return FAIL(error, "its text would be larger than the limit of %zu MiB",
+                    LARGEST_INPUT_FILE / MIB);
+    if (!takes_place_of(batch, source))
+        return file_write(path, bytes_of_text(contents), error);
+    if (original.size > 0 && !text_form_comments_are_in(original, contents))
+        return FAIL(error, "rewriting it would lose its comments; name another folder with -o");
+    return replacements_add(&batch->rewritten, path, bytes_of_text(contents), error);
+}
+
+void batch_commit(struct batch *batch)
+{
+    struct error error;
+    size_t count = batch->rewritten.count;
+    if (replacements_commit(&batch->rewritten, &error))
+        return;
+    error_prepend(&error, "Up to %zu files stay as they were: ", count);
+    batch_fail(batch, batch->input, error.message);
+    batch->done -= count;
 }
 
 bool batch_write(struct batch *batch, const char *folder, const char *source, const char *extension,
@@ -116,29 +150,27 @@ bool batch_write(struct batch *batch, const char *folder, const char *source, co
     const char *path = fixture_write(&contents, fixture, &error)
                            ? batch_output_path(batch, folder, source, extension, &error)
                            : NULL;
-    bool loses_comments = path && fixture->text.size > 0 &&
-                          strcmp(path, real_path_of(batch, source)) == 0 &&
-                          !text_form_comments_are_in(fixture->text, buffer_bytes(&contents));
-    if (loses_comments)
-        error_set(&error, "rewriting it would lose its comments; name another folder with -o");
-    bool is_written = path && !loses_comments && file_write(path, buffer_bytes(&contents), &error);
+    bool is_written =
+        path && write_output(batch, path, source, fixture->text, buffer_text(&contents), &error);
     buffer_free(&contents);
+    batch->done += is_written;
+    if (replacements_are_full(&batch->rewritten))
+        batch_commit(batch);
     return is_written || batch_fail(batch, source, error.message);
 }
 
-bool batch_copy(struct batch *batch, const char *folder, const char *source)
+bool batch_copy(struct batch *batch, const char *folder, const char *source, struct error *error)
 {
-    struct error error;
+    const char *path = batch_output_path(batch, folder, source, NULL, error);
+    if (!path || takes_place_of(batch, source))
+        return path;
     struct arena arena = {0};
     struct bytes contents;
     struct stat original;
-    const char *path = file_read(&arena, source, &contents, &error)
-                           ? batch_output_path(batch, folder, source, NULL, &error)
-                           : NULL;
-    bool is_itself = path && strcmp(path, real_path_of(batch, source)) == 0;
-    bool is_copied = is_itself || (path && file_write(path, contents, &error));
-    if (is_copied && !is_itself && stat(source, &original) == 0)
+    bool is_copied =
+        file_read(&arena, source, &contents, error) && file_write(path, contents, error);
+    if (is_copied && stat(source, &original) == 0)
         chmod(path, original.st_mode & ACCESSPERMS);
     arena_free(&arena);
-    return is_copied || batch_fail(batch, source, error.message);
+    return is_copied;
 }

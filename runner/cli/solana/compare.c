@@ -23,7 +23,7 @@ static const struct flag fail_early_flag = {"fail-early", FLAG_SWITCH, NULL,
 struct comparing {
     struct batch batch;
     struct effects_log log;
-    bool has_lost_log;
+    bool has_lost_output;
     struct error *error;
 };
 
@@ -81,6 +81,17 @@ static bool log_trial(struct comparing *comparing, struct trial *trial)
     return effects_log_write(&comparing->log, &comparing->batch, trial, effects, comparing->error);
 }
 
+static bool write_outputs(struct comparing *comparing, struct trial *trial, bool has_failed)
+{
+    const struct arguments *arguments = comparing->batch.arguments;
+    if ((has_failed || !arguments_switch(arguments, &failures_only_flag)) &&
+        !log_trial(comparing, trial))
+        return false;
+    return !arguments_switch(arguments, has_failed ? &save_failures_flag : &save_successes_flag) ||
+           batch_copy(&comparing->batch, has_failed ? "failed_protobufs" : "successful_protobufs",
+                      trial->test.path, comparing->error);
+}
+
 static bool receive(void *owner, struct trial *trial, const struct result *results)
 {
     struct comparing *comparing = owner;
@@ -99,14 +110,9 @@ static bool receive(void *owner, struct trial *trial, const struct result *resul
         return true;
     }
     ++*(has_failed ? &batch->failed : &batch->done);
-    if (!trial->test.file_error) {
-        if (has_failed || !arguments_switch(arguments, &failures_only_flag))
-            comparing->has_lost_log = !log_trial(comparing, trial);
-        if (arguments_switch(arguments, has_failed ? &save_failures_flag : &save_successes_flag))
-            batch_copy(batch, has_failed ? "failed_protobufs" : "successful_protobufs",
-                       trial->test.path);
-    }
-    return !comparing->has_lost_log &&
+    comparing->has_lost_output =
+        !trial->test.file_error && !write_outputs(comparing, trial, has_failed);
+    return !comparing->has_lost_output &&
            !(has_failed && arguments_switch(arguments, &fail_early_flag));
 }
 
@@ -127,7 +133,7 @@ static enum exit_status compare(const struct arguments *arguments, struct target
     struct arena *arena = arguments->arena;
     uint64_t chunk_size = DEFAULT_CHUNK_SIZE;
     if (!arguments_number(arguments, &chunk_size_flag, 1, INT32_MAX, &chunk_size, error) ||
-        !targets_read(arguments, TARGET_VARIABLE, &batch->targets, error) ||
+        !targets_read(arguments, &batch->targets, error) ||
         !batch_open(batch, arguments, NULL, error) ||
         !batch_open_output(batch, "test_results", error))
         return batch_abandon(batch);
@@ -145,7 +151,7 @@ static enum exit_status compare(const struct arguments *arguments, struct target
                                           .filter = batch_filter(batch),
                                           .receive = receive,
                                           .owner = &comparing});
-    bool is_complete = effects_log_close(&comparing.log, error) && !comparing.has_lost_log &&
+    bool is_complete = effects_log_close(&comparing.log, error) && !comparing.has_lost_output &&
                        batch_is_complete(batch, error);
     printf("Total test cases: %zu\nPassed: %zu, Failed: %zu, Skipped: %zu\n",
            batch->done + batch->failed + batch->skipped, batch->done, batch->failed,

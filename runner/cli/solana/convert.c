@@ -1,10 +1,9 @@
 /* The commands that only read files, or write them in another form. */
-#include "isa/solana/tree.h"
 #include "runner/cli/solana/batch.h"
 #include "runner/cli/solana/commands.h"
 
-/* False if it reported a failure. */
-typedef bool fixture_handler(struct batch *batch, struct arena *arena, const char *path,
+/* Counts the file as done or failed. */
+typedef void fixture_handler(struct batch *batch, struct arena *arena, const char *path,
                              struct fixture *fixture);
 
 static enum exit_status handle_each(const struct arguments *arguments,
@@ -22,25 +21,26 @@ static enum exit_status handle_each(const struct arguments *arguments,
         struct fixture fixture;
         struct error problem;
         if (!file->problem && batch_read(&batch, &arena, file->path, &fixture, &problem))
-            batch.done += handle(&batch, &arena, file->path, &fixture);
+            handle(&batch, &arena, file->path, &fixture);
         else
             batch_fail(&batch, file->path, file->problem ? file->problem : problem.message);
     }
     arena_free(&arena);
+    batch_commit(&batch);
     printf("%zu total files seen\n%zu files %s\n", batch.files.count, batch.done,
            writes ? "successfully written" : "are valid");
     return batch_finish(&batch, error);
 }
 
-static bool decode(struct batch *batch, struct arena *arena, const char *path,
+static void decode(struct batch *batch, struct arena *arena, const char *path,
                    struct fixture *fixture)
 {
     (void)arena;
     fixture->encoding = ENCODING_TEXT;
-    return batch_write(batch, NULL, path, TEXT_EXTENSION, fixture);
+    batch_write(batch, NULL, path, TEXT_EXTENSION, fixture);
 }
 
-static bool encode(struct batch *batch, struct arena *arena, const char *path,
+static void encode(struct batch *batch, struct arena *arena, const char *path,
                    struct fixture *fixture)
 {
     (void)arena;
@@ -48,49 +48,42 @@ static bool encode(struct batch *batch, struct arena *arena, const char *path,
     read_format_flag(batch->arguments, &fixture->encoding, &(struct error){0});
     const char *extension =
         fixture->is_context_alone ? fixture->harness->context_extension : FIXTURE_EXTENSION;
-    return batch_write(batch, NULL, path, extension, fixture);
+    batch_write(batch, NULL, path, extension, fixture);
 }
 
-static bool extract_context(struct batch *batch, struct arena *arena, const char *path,
+static void extract_context(struct batch *batch, struct arena *arena, const char *path,
                             struct fixture *fixture)
 {
     (void)arena;
     fixture->is_context_alone = true;
     if (fixture->encoding == ENCODING_TEXT)
         fixture->encoding = ENCODING_PROTOBUF;
-    return batch_write(batch, NULL, path, ".bin", fixture);
+    batch_write(batch, NULL, path, CONTEXT_EXTENSION, fixture);
 }
 
-static size_t count_unknown_fields(const struct node *parent)
-{
-    size_t count = !parent->field;
-    for (const struct node *node = parent->children; node; node = node->next)
-        count += count_unknown_fields(node);
-    return count;
-}
-
-static bool validate(struct batch *batch, struct arena *arena, const char *path,
+static void validate(struct batch *batch, struct arena *arena, const char *path,
                      struct fixture *fixture)
 {
     static const char *const encodings[] = {"protobuf", "text", "FlatBuffers"};
     const struct solana_harness *harness = fixture->harness;
-    const struct node *context =
-        tree_parse(arena, fixture_field(harness, FIXTURE_INPUT), fixture->context);
-    const struct node *effects =
-        tree_parse(arena, fixture_field(harness, FIXTURE_OUTPUT), fixture->effects);
-    if (!context || !effects)
-        return batch_fail(batch, path,
-                          context ? "The Effects cannot be decoded."
-                                  : "The Context cannot be decoded.");
-    if (!fixture->is_context_alone && !fixture->has_effects)
-        return batch_fail(batch, path, NO_OUTPUT_MESSAGE);
-    size_t unknown = count_unknown_fields(context) + count_unknown_fields(effects);
+    struct census context = wire_census(fixture_field(harness, FIXTURE_INPUT), fixture->context);
+    struct census effects = wire_census(fixture_field(harness, FIXTURE_OUTPUT), fixture->effects);
+    bool lacks_output = !fixture->is_context_alone && !fixture->has_effects;
+    const char *problem = !context.is_valid   ? "The Context cannot be decoded."
+                          : !effects.is_valid ? "The Effects cannot be decoded."
+                          : lacks_output      ? NO_OUTPUT_MESSAGE
+                                              : NULL;
+    if (problem) {
+        batch_fail(batch, path, problem);
+        return;
+    }
+    batch->done++;
+    size_t unknown = context.unknown_fields + effects.unknown_fields;
     if (unknown > 0 || arguments_switch(batch->arguments, &verbose_flag))
         batch_print(VERDICT_PASS, path, NULL,
                     arena_printf(arena, "%s %s, %s, %zu unknown fields", harness->row.name,
                                  fixture->is_context_alone ? "Context" : "fixture",
                                  encodings[fixture->encoding], unknown));
-    return true;
 }
 
 static bool is_solana_or_text_path(const char *name)

@@ -51,8 +51,8 @@ static bool receive(void *owner, struct trial *trial)
     const char *folder = arguments_switch(arguments, &group_flag)
                              ? solana_program_name(&trial->arena, &trial->test)
                              : NULL;
-    batch->done += batch_write(batch, folder, path,
-                               is_text ? TEXT_FIXTURE_EXTENSION : FIXTURE_EXTENSION, &fixture);
+    batch_write(batch, folder, path, is_text ? TEXT_FIXTURE_EXTENSION : FIXTURE_EXTENSION,
+                &fixture);
     return true;
 }
 
@@ -63,9 +63,9 @@ static enum exit_status create_fixtures(const struct arguments *arguments, struc
     bool compares = arguments_switch(arguments, &keep_passing_flag);
     *(compares ? &targets->reference : &targets->names[targets->count++]) = reference_of(arguments);
     if (!read_format_flag(arguments, &(enum fixture_encoding){0}, error) ||
-        (compares && !targets_read(arguments, TARGET_VARIABLE, targets, error)) ||
+        (compares && !targets_read(arguments, targets, error)) ||
         !batch_open(&batch, arguments, NULL, error) || !batch_open_output(&batch, NULL, error) ||
-        !batch_run(&batch, NULL, receive, error))
+        !batch_start(&batch, error) || !batch_run(&batch, NULL, receive, error))
         return batch_abandon(&batch);
     printf("%zu total files seen\n%zu files successfully written\n", batch.files.count, batch.done);
     return batch_finish(&batch, error);

@@ -1,5 +1,7 @@
 #include "runner/cli/solana/effects_log.h"
 
+#include <errno.h>
+
 /* An entry is larger than stdio's own buffer. */
 #define LOG_BUFFER_SIZE (256 * KIB)
 
@@ -12,12 +14,19 @@ void effects_log_add_side(struct effects_log *log, struct arena *arena, const ch
     log->folders[log->side_count++] = name;
 }
 
+static void discard_chunk(struct effects_log *log)
+{
+    for (size_t i = 0; i < log->side_count; i++)
+        output_discard(&log->files[i]);
+}
+
+/* The sides of a chunk are read together, so after one that is lost the rest are left out. */
 static bool end_chunk(struct effects_log *log, struct error *error)
 {
     bool is_written = true;
-    for (size_t i = 0; i < log->side_count; i++)
-        if (log->files[i].stream)
-            is_written &= output_commit(&log->files[i], error);
+    for (size_t i = 0; is_written && i < log->side_count && log->files[i].stream; i++)
+        is_written = output_commit(&log->files[i], error);
+    discard_chunk(log);
     log->entries = 0;
     return is_written;
 }
@@ -27,8 +36,10 @@ static bool start_chunk(struct effects_log *log, struct batch *batch, const char
 {
     for (size_t i = 0; i < log->side_count; i++) {
         const char *path = batch_output_path(batch, log->folders[i], first, TEXT_EXTENSION, error);
-        if (!path || !output_open(&log->files[i], path, error))
+        if (!path || !output_open(&log->files[i], path, error)) {
+            discard_chunk(log);
             return false;
+        }
         setbuffer(log->files[i].stream, log->buffers[i], LOG_BUFFER_SIZE);
     }
     return true;
@@ -54,7 +65,11 @@ bool effects_log_write(struct effects_log *log, struct batch *batch, struct tria
     for (size_t i = 0; i < log->side_count; i++) {
         if (i == 0 || !effects[i] || !effects[i - 1] || !bytes_equal(*effects[i], *effects[i - 1]))
             format_entry(&log->entry, batch_name(batch, trial->test.path, true), trial, effects[i]);
-        fwrite(log->entry.data, 1, log->entry.size, log->files[i].stream);
+        if (fwrite(log->entry.data, 1, log->entry.size, log->files[i].stream) < log->entry.size) {
+            error_set(error, "%s: %s", log->files[i].path, strerror(errno));
+            discard_chunk(log);
+            return false;
+        }
     }
     return ++log->entries < log->chunk_size || end_chunk(log, error);
 }

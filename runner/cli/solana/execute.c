@@ -24,11 +24,16 @@ struct executing {
 static void relay_output(int log)
 {
     struct buffer printed = {0};
-    fflush(stdout);
+    bool is_used = false;
     while (io_read(log, &printed) == IO_MOVED) {
+        fflush(stdout);
         io_write_all(STDERR_FILENO, buffer_bytes(&printed));
         buffer_clear(&printed);
+        is_used = true;
     }
+    /* It lives in memory, and no case is running now. */
+    if (is_used && ftruncate(log, 0) == 0)
+        lseek(log, 0, SEEK_SET);
     buffer_free(&printed);
 }
 
@@ -49,7 +54,7 @@ static bool execute_case(void *owner, const struct test_file *file, const struct
     print_line(stdout, arena_printf(&trial->arena, "%s:", file->path));
     puts(buffer_string(&text));
     buffer_free(&text);
-    return true;
+    return !ferror(stdout);
 }
 
 static bool execute_each(struct executing *executing, struct error *error)
@@ -60,7 +65,7 @@ static bool execute_each(struct executing *executing, struct error *error)
     if (executing->log >= 0 && !privilege_is_lowered())
         batch->targets.log_file =
             arena_printf(batch->arguments->arena, "/proc/%d/fd/%d", getpid(), executing->log);
-    bool is_complete = batch_run(batch, execute_case, NULL, error);
+    bool is_complete = batch_start(batch, error) && batch_run(batch, execute_case, NULL, error);
     io_close(&executing->log);
     return is_complete;
 }
@@ -105,7 +110,7 @@ static enum exit_status execute(const struct arguments *arguments, struct error 
     struct batch *batch = &executing.batch;
     if (arguments_switch(arguments, &tracing_flag))
         setenv("ENABLE_VM_TRACING", "1", true);
-    if (!targets_read(arguments, TARGET_VARIABLE, &batch->targets, error) ||
+    if (!targets_read(arguments, &batch->targets, error) ||
         !batch_open(batch, arguments, NULL, error))
         return batch_abandon(batch);
     if (arguments_switch(arguments, &gdb_flag))

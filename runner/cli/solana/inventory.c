@@ -4,8 +4,6 @@
 #include "runner/cli/solana/targets.h"
 #include "runner/report/printable.h"
 
-#include <stdlib.h>
-
 static enum exit_status list_harness_types(const struct arguments *arguments, struct error *error)
 {
     (void)error;
@@ -44,14 +42,15 @@ static enum exit_status check_deps(const struct arguments *arguments, struct err
     static const char *const plugins[] = {DEFAULT_PLUGIN, "sbpf", AGAVE_PLUGIN};
     static const char *const variables[] = {REFERENCE_VARIABLE, TARGET_VARIABLE};
     struct plugin_command host;
-    bool is_ready = plugin_resolve(arguments->arena, (struct plugin_choice){.path = LIBRARY_HOST},
+    bool is_ready = plugin_resolve(arguments->arena,
+                                   (struct plugin_choice){.path = LIBRARY_HOST, .is_bundled = true},
                                    &host, error);
     printf("[%s] " LIBRARY_HOST ", which hosts libraries\n", is_ready ? "OK" : "MISSING");
     for (size_t i = 0; i < COUNT_OF(plugins); i++)
         check_target(arguments, plugins[i], plugins[i]);
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *name = getenv(variables[i]);
-        if (name && *name)
+        const char *name = variable_value(variables[i]);
+        if (name)
             is_ready &= check_target(arguments, variables[i], name);
         else
             printf("[UNSET] %s\n", variables[i]);

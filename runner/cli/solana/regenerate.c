@@ -1,7 +1,6 @@
 /* `runner regenerate-fixtures` and `runner mass-regenerate-fixtures`: new Effects, perhaps under
  * other features. */
 #include "isa/solana/features.h"
-#include "runner/case/files.h"
 #include "runner/cli/solana/batch.h"
 #include "runner/cli/solana/commands.h"
 
@@ -68,6 +67,12 @@ static bool submit(void *owner, const struct test_file *file, const struct test_
     return is_running;
 }
 
+static bool copy(struct batch *batch, const char *path)
+{
+    struct error error;
+    return batch_copy(batch, NULL, path, &error) || batch_fail(batch, path, error.message);
+}
+
 static bool receive(void *owner, struct trial *trial)
 {
     struct regenerating *regenerating = owner;
@@ -78,9 +83,9 @@ static bool receive(void *owner, struct trial *trial)
     struct error error;
     if (!batch_effects(batch, trial, 0, false, &effects))
         return true;
-    if (!batch_read(batch, &trial->arena, path, &fixture, &error) ||
-        !(!fixture.is_context_alone || FAIL(&error, "It is a Context; use create-fixtures."))) {
-        batch_fail(batch, path, error.message);
+    bool is_read = batch_read(batch, &trial->arena, path, &fixture, &error);
+    if (!is_read || fixture.is_context_alone) {
+        batch_fail(batch, path, is_read ? "It is a Context; use create-fixtures." : error.message);
         return true;
     }
     bool is_changed = !bytes_equal(fixture.context, trial->test.context) || !fixture.has_effects ||
@@ -88,10 +93,15 @@ static bool receive(void *owner, struct trial *trial)
     fixture.context = trial->test.context;
     fixture.has_effects = true;
     fixture.effects = effects;
-    if (batch->output && !(is_changed ? batch_write(batch, NULL, path, NULL, &fixture)
-                                      : batch_copy(batch, NULL, path)))
+    bool is_done;
+    if (batch->output && is_changed) {
+        is_done = batch_write(batch, NULL, path, NULL, &fixture);
+    } else {
+        is_done = !batch->output || copy(batch, path);
+        batch->done += is_done;
+    }
+    if (!is_done)
         return true;
-    batch->done++;
     regenerating->changed += is_changed;
     if (arguments_switch(batch->arguments, &verbose_flag) || (is_changed && !batch->output))
         batch_print(VERDICT_PASS, path, NULL, is_changed ? "changed" : "unchanged");
@@ -115,8 +125,8 @@ static void copy_other_files(struct batch *batch)
         if (file.problem || (is_fixture_path(file.path) && *basename(file.path) != '.' &&
                              is_in_fixture_folder(batch_name(batch, file.path, false))))
             batch->files.items[kept++] = file;
-        else if (batch->output)
-            batch_copy(batch, NULL, file.path);
+        else if (batch->output && !rig_is_interrupted(batch->rig))
+            copy(batch, file.path);
     }
     batch->files.count = kept;
 }
@@ -127,13 +137,13 @@ static enum exit_status regenerate(const struct arguments *arguments, bool is_ma
     struct regenerating regenerating = {.batch.targets.log_level = QUIET_LOG};
     struct batch *batch = &regenerating.batch;
     bool is_dry = arguments_switch(arguments, &dry_run_flag);
-    const char *target = arguments_value(arguments, &target_flag);
-    batch->targets.names[batch->targets.count++] = target ? target : reference_of(arguments);
+    batch->targets.names[batch->targets.count++] =
+        arguments_value(arguments, &target_flag) ?: reference_of(arguments);
     if (!read_edits(&regenerating, arguments, &add_flag, error) ||
         !read_edits(&regenerating, arguments, &remove_flag, error) ||
         !read_edits(&regenerating, arguments, &rekey_flag, error) ||
         !batch_open(batch, arguments, is_mass ? is_any_file : is_fixture_path, error) ||
-        (!is_dry && !batch_open_output(batch, NULL, error)))
+        (!is_dry && !batch_open_output(batch, NULL, error)) || !batch_start(batch, error))
         return batch_abandon(batch);
     if (is_mass)
         copy_other_files(batch);

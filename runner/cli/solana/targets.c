@@ -5,8 +5,7 @@
 #include <sys/stat.h>
 
 enum {
-    MOST_PROCESSES = 1024,
-    HIGHEST_LOG_LEVEL = 7,
+    HIGHEST_LOG_LEVEL = 7
 };
 
 const struct flag solana_target_flag = {"solana-target", FLAG_VALUE, "TARGET",
@@ -21,7 +20,7 @@ const struct flag debug_mode_flag = {"debug-mode", FLAG_SWITCH, NULL, "Run one c
 const struct flag randomize_flag = {"randomize-output-buffer", FLAG_SWITCH, NULL,
                                     "Fill a library's output buffer with random bytes."};
 
-static const char *variable_value(const char *name)
+const char *variable_value(const char *name)
 {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
@@ -30,12 +29,10 @@ static const char *variable_value(const char *name)
 const char *reference_of(const struct arguments *arguments)
 {
     const char *name = arguments_value(arguments, &solana_target_flag);
-    name = name ? name : variable_value(REFERENCE_VARIABLE);
-    return name ? name : AGAVE_PLUGIN;
+    return name ?: variable_value(REFERENCE_VARIABLE) ?: AGAVE_PLUGIN;
 }
 
-bool targets_read(const struct arguments *arguments, const char *variable, struct targets *targets,
-                  struct error *error)
+bool targets_read(const struct arguments *arguments, struct targets *targets, struct error *error)
 {
     FOR_EACH (item, arguments->items, arguments->count) {
         if (item->flag != &targets_flag && item->flag != &target_flag)
@@ -44,10 +41,10 @@ bool targets_read(const struct arguments *arguments, const char *variable, struc
             return FAIL(error, "at most %d targets can run side by side", MAX_RUNTIMES);
         targets->names[targets->count++] = item->value;
     }
-    if (targets->count == 0 && variable_value(variable))
-        targets->names[targets->count++] = variable_value(variable);
+    if (targets->count == 0 && variable_value(TARGET_VARIABLE))
+        targets->names[targets->count++] = variable_value(TARGET_VARIABLE);
     return targets->count > 0 ||
-           FAIL(error, "name a library or a plugin with -t, or in %s", variable);
+           FAIL(error, "name a library or a plugin with -t, or in " TARGET_VARIABLE);
 }
 
 /* An executable would be a classic plugin, which is for eBPF alone. */
@@ -77,6 +74,7 @@ static struct plugin_choice choice_of(struct arena *arena, const char *name, con
                                       .options = target_is_hosted(name) ? options : NULL};
     return (struct plugin_choice){
         .path = LIBRARY_HOST,
+        .is_bundled = true,
         .options = arena_printf(arena, "%s %s%s", options, name[0] == '-' ? "./" : "", name)};
 }
 
@@ -87,7 +85,7 @@ bool targets_settings(const struct arguments *arguments, const struct targets *t
     if (!read_rig_flags(arguments, NULL, settings, error))
         return false;
     uint64_t jobs = settings->pools.jobs;
-    if (!arguments_number(arguments, &processes_flag, 1, MOST_PROCESSES, &jobs, error) ||
+    if (!arguments_number(arguments, &processes_flag, 1, MOST_JOBS, &jobs, error) ||
         !arguments_number(arguments, &log_level_flag, 0, HIGHEST_LOG_LEVEL, &level, error))
         return false;
     settings->pools.jobs = arguments_switch(arguments, &debug_mode_flag) ? 1 : jobs;

@@ -26,11 +26,13 @@ struct targets {
     const char *log_file;  /* for what libraries print; may be NULL */
 };
 
+/* NULL if it is unset or empty. */
+const char *variable_value(const char *name);
+
 /* `-s`, or else its variable, or else Agave. */
 const char *reference_of(const struct arguments *arguments);
-/* Each `-t`, or else `variable`. Fails if there is neither. */
-bool targets_read(const struct arguments *arguments, const char *variable, struct targets *targets,
-                  struct error *error);
+/* Each `-t`, or else its variable. Fails if there is neither. */
+bool targets_read(const struct arguments *arguments, struct targets *targets, struct error *error);
 
 /* The reference is the last. */
 static inline const char *target_name(const struct targets *targets, size_t runtime)

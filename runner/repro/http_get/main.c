@@ -2,7 +2,7 @@
  * body goes to standard output, and is whole only if the exit status is 0. EX_TEMPFAIL means that
  * another attempt may succeed. The runner keeps the deadline and counts the bytes. */
 #include "plugins/sdk/io.h"
-#include "runner/case/files.h"
+#include "runner/repro/transfer.h"
 #include "runner/version.h"
 
 /* What replaces CURLOPT_PROTOCOLS is newer than the libcurl of RHEL 9 and Ubuntu 22.04. */
@@ -64,7 +64,7 @@ static bool configure(CURL *curl, const char *url)
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, MOST_REDIRECTS);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)LARGEST_INPUT_FILE);
+    curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)LARGEST_DOWNLOAD);
     return curl_easy_setopt(curl, CURLOPT_PROTOCOLS, schemes) == CURLE_OK &&
            curl_easy_setopt(curl, CURLOPT_REDIR_PROTOCOLS, schemes) == CURLE_OK &&
            curl_easy_setopt(curl, CURLOPT_URL, url) == CURLE_OK;
@@ -98,7 +98,7 @@ static int get(CURL *curl)
         return status_may_pass(status) ? EX_TEMPFAIL : EX_UNAVAILABLE;
     }
     if (code == CURLE_FILESIZE_EXCEEDED)
-        fprintf(stderr, "larger than the limit of %zu MiB\n", LARGEST_INPUT_FILE / MIB);
+        fprintf(stderr, "larger than the limit of %zu MiB\n", LARGEST_DOWNLOAD / MIB);
     else if (code == CURLE_UNSUPPORTED_PROTOCOL && redirects > 0)
         fputs("refused a redirect that is not to https://\n", stderr);
     else
