@@ -1,7 +1,7 @@
 #include "isa/harness.h"
 
-#include "isa/bpf/data_file.h"
 #include "isa/bpf/ebpf.h"
+#include "isa/bpf/harness/data_file.h"
 #include "isa/bpf/sbpf/instr_file.h"
 #include "isa/bpf/sbpf/sbpf.h"
 #include "isa/bpf/sweep/sweep.h"

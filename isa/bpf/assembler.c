@@ -1,16 +1,21 @@
 #include "isa/bpf/assembler.h"
 
-#include "isa/bpf/sbpf/names.h"
+#include "isa/bpf/limits.h"
+#include "isa/bpf/sbpf_keys.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 enum {
-    MAX_MNEMONIC_SIZE = 32,
-    MAX_MNEMONIC_WORDS = 3,
+    MAX_MNEMONIC_SIZE = 32
 };
 
 struct label {
+    size_t slot;
+    unsigned line;
+};
+
+/* A use of a label. */
+struct reference {
     struct text name;
     size_t slot;
     struct place place;
@@ -46,11 +51,9 @@ bool fail_at_place(struct error *error, struct place place)
     return FAIL_AT(error, "%s:%u: ", place.path, place.line);
 }
 
-static size_t forms_spelled(enum bpf_dialect dialect, struct text spelling,
+static size_t forms_spelled(enum bpf_dialect dialect, const char *name,
                             const struct bpf_form *forms[])
 {
-    char name[MAX_MNEMONIC_SIZE + 1] = {0};
-    memcpy(name, spelling.data, spelling.size);
     size_t count = bpf_forms_named(dialect, name, forms);
     if (count > 0)
         return count;
@@ -58,48 +61,53 @@ static size_t forms_spelled(enum bpf_dialect dialect, struct text spelling,
         if (strcmp(aliases[i].alias, name) == 0)
             return bpf_forms_named(dialect, aliases[i].mnemonic, forms);
     /* add64 is add, and the like, wherever there is an add32. */
-    if (spelling.size < 3 || strcmp(name + spelling.size - 2, "64") != 0)
+    size_t size = strlen(name);
+    if (size < 3 || strcmp(name + size - 2, "64") != 0)
         return 0;
-    char *width = name + spelling.size - 2;
+    char other[MAX_MNEMONIC_SIZE + 1];
+    char *width = mempcpy(other, name, size - 2);
     memcpy(width, "32", sizeof "32");
-    if (forms_spelled(dialect, (struct text){name, spelling.size}, forms) == 0)
+    if (forms_spelled(dialect, other, forms) == 0)
         return 0;
-    return forms_spelled(dialect, (struct text){name, spelling.size - 2}, forms);
+    *width = '\0';
+    return forms_spelled(dialect, other, forms);
 }
 
-/* Takes the longest run of words that is a mnemonic, and returns the number of its forms. */
+static bool may_go_on(struct text words)
+{
+    return text_equals(words, "call") || text_equals(words, "lock") ||
+           text_equals(words, "lock fetch");
+}
+
+/* Takes the longest run of words that is a mnemonic and starts with the `size` bytes in `name`.
+ * Returns the number of its forms. */
+static size_t take_words(enum bpf_dialect dialect, char name[MAX_MNEMONIC_SIZE + 1], size_t size,
+                         struct text *line, const struct bpf_form *forms[])
+{
+    struct text rest = text_trim(*line);
+    for (; rest.size > 0 && (isalnum((uint8_t)rest.data[0]) || rest.data[0] == '_');
+         rest = text_after(rest, 1)) {
+        if (size == MAX_MNEMONIC_SIZE)
+            return 0;
+        name[size++] = (char)tolower((uint8_t)rest.data[0]);
+    }
+    name[size] = ' ';
+    size_t count = 0;
+    if (may_go_on((struct text){name, size}))
+        count = take_words(dialect, name, size + 1, &rest, forms);
+    name[size] = '\0';
+    if (count == 0)
+        count = forms_spelled(dialect, name, forms);
+    if (count > 0)
+        *line = rest;
+    return count;
+}
+
 static size_t take_mnemonic(enum bpf_dialect dialect, struct text *line,
                             const struct bpf_form *forms[])
 {
-    char name[MAX_MNEMONIC_SIZE];
-    struct {
-        size_t size;
-        struct text rest;
-    } runs[MAX_MNEMONIC_WORDS];
-    size_t run_count = 0;
-    size_t size = 0;
-    for (struct text rest = *line; run_count < MAX_MNEMONIC_WORDS; run_count++) {
-        rest = text_trim(rest);
-        if (rest.size == 0 || !isalpha((uint8_t)rest.data[0]) || size == sizeof name)
-            break;
-        if (run_count > 0)
-            name[size++] = ' ';
-        while (rest.size > 0 && size < sizeof name &&
-               (isalnum((uint8_t)rest.data[0]) || rest.data[0] == '_')) {
-            name[size++] = (char)tolower((uint8_t)rest.data[0]);
-            rest = text_after(rest, 1);
-        }
-        runs[run_count].size = size;
-        runs[run_count].rest = rest;
-    }
-    while (run_count-- > 0) {
-        size_t count = forms_spelled(dialect, (struct text){name, runs[run_count].size}, forms);
-        if (count > 0) {
-            *line = runs[run_count].rest;
-            return count;
-        }
-    }
-    return 0;
+    char name[MAX_MNEMONIC_SIZE + 1];
+    return take_words(dialect, name, 0, line, forms);
 }
 
 /* A word, a bracketed address, or a sign with its number. */
@@ -127,14 +135,15 @@ static bool parse_register(const struct bpf_assembler *assembler, struct text te
 {
     struct text digits = text;
     text_take_prefix(&digits, "%");
-    struct number number;
-    unsigned limit = assembler->any_register ? ENCODABLE_REGISTERS : REGISTER_COUNT;
-    if (!(text_take_prefix(&digits, "r") || text_take_prefix(&digits, "R")) || digits.size == 0 ||
-        digits.size > 2 || !isdigit((uint8_t)digits.data[0]) ||
-        !text_to_number(digits, 10, &number, error) || number.magnitude >= limit)
-        return FAIL(error, "unknown register '%.*s'; BPF has r0 to r10", TEXT_ARGUMENTS(text));
-    *out = number.magnitude;
-    return true;
+    bool is_named = (text_take_prefix(&digits, "r") || text_take_prefix(&digits, "R")) &&
+                    (digits.size == 1 || digits.size == 2);
+    *out = 0;
+    for (size_t i = 0; is_named && i < digits.size; i++) {
+        is_named = isdigit((uint8_t)digits.data[i]);
+        *out = *out * 10 + (digits.data[i] - '0');
+    }
+    return (is_named && *out < (assembler->any_register ? ENCODABLE_REGISTERS : REGISTER_COUNT)) ||
+           FAIL(error, "unknown register '%.*s'; BPF has r0 to r10", TEXT_ARGUMENTS(text));
 }
 
 /* Decimal must fit the field signed. Hexadecimal may also spell its bit pattern. */
@@ -160,7 +169,8 @@ static bool parse_address(const struct bpf_assembler *assembler, struct text tex
         return FAIL(error, "'%.*s' is not an address such as [%%r1+4]", TEXT_ARGUMENTS(text));
     struct text inside = {text.data + 1, text.size - 2};
     struct text name = {inside.data, 0};
-    while (name.size < inside.size && !strchr("+-", inside.data[name.size]))
+    while (name.size < inside.size && inside.data[name.size] != '+' &&
+           inside.data[name.size] != '-')
         name.size++;
     struct text displacement = text_trim(text_after(inside, name.size));
     if (text_take_prefix(&displacement, "+") && displacement.size == 0)
@@ -279,18 +289,18 @@ static bool is_name(struct text text)
 static bool parse_sbpf_call(enum bpf_dialect dialect, struct text line, struct statement *statement)
 {
     struct text mnemonic = text_take_word(&line);
+    bool is_syscall = text_equals_any_case(mnemonic, "syscall");
+    if (!is_syscall && !text_equals_any_case(mnemonic, "call"))
+        return false;
     struct text name = text_take_word(&line);
-    if (dialect == DIALECT_EBPF || !is_name(name) || text_trim(line).size > 0)
+    if (!is_name(name) || text_trim(line).size > 0)
         return false;
-    if (text_equals_any_case(mnemonic, "syscall")) {
-        statement->slots[0] = bpf_form_named(dialect, "call", 0)->fixed;
+    statement->form = bpf_form_named(dialect, is_syscall ? "call" : "call local", 0);
+    statement->slots[0] = statement->form->fixed;
+    if (is_syscall)
         statement->slots[0].imm = (int32_t)sbpf_hash(bytes_of_text(name));
-        return true;
-    }
-    if (!text_equals_any_case(mnemonic, "call"))
-        return false;
-    statement->slots[0] = bpf_form_named(dialect, "call local", 0)->fixed;
-    statement->label = name;
+    else
+        statement->label = name;
     return true;
 }
 
@@ -299,7 +309,8 @@ static bool parse_statement(const struct bpf_assembler *assembler, struct text l
                             struct statement *statement, struct error *error)
 {
     if (!text_take_prefix(&line, ".slot"))
-        return parse_sbpf_call(assembler->dialect, line, statement) ||
+        return (assembler->dialect != DIALECT_EBPF &&
+                parse_sbpf_call(assembler->dialect, line, statement)) ||
                parse_instruction(assembler, line, statement, error);
     uint64_t word;
     if (!text_to_u64(text_trim(line), 10, &word, error))
@@ -308,81 +319,78 @@ static bool parse_statement(const struct bpf_assembler *assembler, struct text l
     return true;
 }
 
-static bool take_labels(struct bpf_assembler *assembler, struct text *line, struct place place,
-                        struct error *error)
+static bool define_label(struct bpf_assembler *assembler, struct text name, unsigned line,
+                         struct error *error)
 {
-    while (line->size > 0 && memchr(line->data, ':', line->size)) {
-        struct text name = text_trim(text_take_until(line, ':'));
-        struct text rest = name;
-        if (name.size == 0 || text_take_word(&rest).size != name.size)
-            return FAIL(error, "'%.*s:' is not a label, which is one word", TEXT_ARGUMENTS(name));
-        ARENA_APPEND(assembler->arena, assembler->labels, assembler->label_count,
-                     (struct label){name, assembler->slot_count, place});
+    struct text rest = name;
+    if (name.size == 0 || text_take_word(&rest).size != name.size)
+        return FAIL(error, "'%.*s:' is not a label, which is one word", TEXT_ARGUMENTS(name));
+    if (assembler->labels.count == BPF_MAX_SLOTS)
+        return FAIL(error, "the program has more than the limit of %d labels", BPF_MAX_SLOTS);
+    struct label *label = arena_allocate(assembler->arena, sizeof *label);
+    *label = (struct label){assembler->slot_count, line};
+    const struct label *earlier = table_add(assembler->arena, &assembler->labels, name, label);
+    return !earlier || FAIL(error, "label '%.*s' is also defined on line %u", TEXT_ARGUMENTS(name),
+                            earlier->line);
+}
+
+/* `;` and `//` start a comment in other assemblers, and mean nothing else here. Takes what stands
+ * before it, and counts the colons in that. */
+static struct text take_code(struct text *line, size_t *colons)
+{
+    struct text code = {line->data, 0};
+    for (*colons = 0; code.size < line->size; code.size++) {
+        const char *at = &line->data[code.size];
+        if (*at == ';' || (*at == '/' && code.size + 1 < line->size && at[1] == '/'))
+            break;
+        *colons += *at == ':';
     }
-    *line = text_trim(*line);
-    return true;
+    *line = text_after(*line, code.size);
+    return code;
 }
 
 /* `mov r0, 1; add r0, 2` may be meant as two instructions. */
 static bool starts_with_instruction(const struct bpf_assembler *assembler, struct text comment)
 {
     struct error ignored;
-    return comment.size > 0 && parse_instruction(assembler, text_take_until(&comment, ';'),
-                                                 &(struct statement){0}, &ignored);
+    return text_take_prefix(&comment, ";") &&
+           parse_statement(assembler, text_trim(take_code(&comment, &(size_t){0})),
+                           &(struct statement){0}, &ignored);
+}
+
+static bool assemble_line(struct bpf_assembler *assembler, struct text line, struct place place,
+                          struct error *error)
+{
+    size_t labels;
+    struct text code = take_code(&line, &labels);
+    for (; labels > 0; labels--)
+        if (!define_label(assembler, text_trim(text_take_until(&code, ':')), place.line, error))
+            return false;
+    code = text_trim(code);
+    if (code.size == 0)
+        return true;
+    struct statement statement = {0};
+    if (!parse_statement(assembler, code, &statement, error))
+        return false;
+    /* The disassembler says there what a `.slot` comes closest to. */
+    if (statement.form && starts_with_instruction(assembler, line))
+        return FAIL(error, "an instruction follows ';', which starts a comment; give it a line of "
+                           "its own, or start the comment with #");
+    size_t slot_count = bpf_form_slots(statement.form);
+    if (!bpf_check_slot_count(assembler->slot_count + slot_count, error))
+        return false;
+    if (statement.label.size > 0)
+        ARENA_APPEND(assembler->arena, assembler->references, assembler->reference_count,
+                     (struct reference){statement.label, assembler->slot_count, place});
+    for (size_t i = 0; i < slot_count; i++)
+        ARENA_APPEND(assembler->arena, assembler->slots, assembler->slot_count, statement.slots[i]);
+    return true;
 }
 
 bool bpf_assemble_line(struct bpf_assembler *assembler, struct text line, struct place place,
                        struct error *error)
 {
-    /* Both start a comment in other assemblers, and mean nothing else here. */
-    const char *slashes = line.size > 0 ? memmem(line.data, line.size, "//", 2) : NULL;
-    if (slashes)
-        line.size = slashes - line.data;
-    struct text comment = line;
-    line = text_take_until(&comment, ';');
-    if (!take_labels(assembler, &line, place, error))
-        return fail_at_place(error, place);
-    if (line.size == 0)
-        return true;
-    struct statement statement = {0};
-    if (!parse_statement(assembler, line, &statement, error))
-        return fail_at_place(error, place);
-    /* The disassembler says there what a `.slot` comes closest to. */
-    if (statement.form && starts_with_instruction(assembler, comment)) {
-        error_set(error, "an instruction follows ';', which starts a comment; give it a line of "
-                         "its own, or start the comment with #");
-        return fail_at_place(error, place);
-    }
-    if (statement.label.size > 0)
-        ARENA_APPEND(assembler->arena, assembler->references, assembler->reference_count,
-                     (struct label){statement.label, assembler->slot_count, place});
-    for (size_t i = 0; i < bpf_form_slots(statement.form); i++)
-        ARENA_APPEND(assembler->arena, assembler->slots, assembler->slot_count, statement.slots[i]);
-    return true;
-}
-
-static int compare_labels(const void *left_label, const void *right_label)
-{
-    struct text left = ((const struct label *)left_label)->name;
-    struct text right = ((const struct label *)right_label)->name;
-    if (left.size != right.size)
-        return left.size < right.size ? -1 : 1;
-    return memcmp(left.data, right.data, left.size);
-}
-
-static bool sort_labels(struct bpf_assembler *assembler, struct error *error)
-{
-    if (assembler->label_count > 1)
-        qsort(assembler->labels, assembler->label_count, sizeof(struct label), compare_labels);
-    for (size_t i = 1; i < assembler->label_count; i++) {
-        const struct label *label = &assembler->labels[i];
-        if (compare_labels(label - 1, label) == 0) {
-            error_set(error, "label '%.*s' is also defined on line %u", TEXT_ARGUMENTS(label->name),
-                      label[-1].place.line);
-            return fail_at_place(error, label->place);
-        }
-    }
-    return true;
+    return assemble_line(assembler, line, place, error) || fail_at_place(error, place);
 }
 
 static size_t first_exit(const struct bpf_assembler *assembler)
@@ -395,15 +403,12 @@ static size_t first_exit(const struct bpf_assembler *assembler)
 }
 
 /* Unless it is defined, the label `exit` is the first exit instruction, at `exit_slot`. */
-static bool resolve(struct bpf_assembler *assembler, const struct label *reference,
+static bool resolve(struct bpf_assembler *assembler, const struct reference *reference,
                     size_t exit_slot, struct error *error)
 {
-    const struct label *label = NULL;
-    if (assembler->label_count > 0)
-        label = bsearch(reference, assembler->labels, assembler->label_count, sizeof *label,
-                        compare_labels);
-    bool is_exit = text_equals_any_case(reference->name, "exit");
-    if (!label && (!is_exit || exit_slot == assembler->slot_count))
+    const struct label *label = table_find(&assembler->labels, reference->name);
+    if (!label &&
+        (!text_equals_any_case(reference->name, "exit") || exit_slot == assembler->slot_count))
         return FAIL(error, "unknown label '%.*s'%s", TEXT_ARGUMENTS(reference->name),
                     isdigit((uint8_t)reference->name.data[0]) ? "; a distance starts with + or -"
                                                               : "");
@@ -418,8 +423,6 @@ static bool resolve(struct bpf_assembler *assembler, const struct label *referen
 
 bool bpf_assemble_finish(struct bpf_assembler *assembler, struct bpf_code *out, struct error *error)
 {
-    if (!sort_labels(assembler, error))
-        return false;
     size_t exit_slot = assembler->reference_count > 0 ? first_exit(assembler) : 0;
     for (size_t i = 0; i < assembler->reference_count; i++)
         if (!resolve(assembler, &assembler->references[i], exit_slot, error))
@@ -432,8 +435,8 @@ bool bpf_assemble(struct bpf_assembler *assembler, const char *path, struct text
                   struct bpf_code *out, struct error *error)
 {
     struct line_reader reader;
-    if (!line_reader_open(&reader, source, error))
-        return FAIL_AT(error, "%s: ", path);
+    if (!line_reader_open_file(&reader, path, bytes_of_text(source), error))
+        return false;
     for (struct text line; line_reader_next(&reader, &line);)
         if (!bpf_assemble_line(assembler, line, (struct place){path, reader.number}, error))
             return false;

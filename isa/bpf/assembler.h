@@ -4,7 +4,7 @@
 #pragma once
 
 #include "isa/bpf/instruction.h"
-#include "isa/support/arena.h"
+#include "isa/support/table.h"
 
 /* A line of a source file, for messages. */
 struct place {
@@ -23,9 +23,8 @@ struct bpf_assembler {
     /* Private; start them at zero. */
     struct bpf_instruction *slots;
     size_t slot_count;
-    struct label *labels;
-    size_t label_count;
-    struct label *references;
+    struct table labels;
+    struct reference *references;
     size_t reference_count;
 };
 

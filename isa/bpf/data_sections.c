@@ -1,8 +1,28 @@
 #include "isa/bpf/data_sections.h"
 
-#include "isa/support/buffer.h"
+#include "isa/bpf/limits.h"
 
 #include <ctype.h>
+
+enum {
+    MAX_HEADERS = 10 * 1000,
+    MAX_INCLUDED_MEBIBYTES = 128,
+};
+
+/* Lines are not kept one by one, so a long file costs no more than its text. */
+struct data_part {
+    const char *path;
+    struct line_reader reader;
+    struct data_part *next; /* of the same section */
+};
+
+struct outliner {
+    const struct case_file *file;
+    struct data_outline *outline;
+    struct data_part *last[SECTION_COUNT];
+    size_t header_count;
+    size_t included_size;
+};
 
 /* The first name of a section is the one that is written. bpf_conformance ignores the body of a
  * header that has " c" in it, so our own eBPF sections start with c, and it can still run the file.
@@ -61,6 +81,8 @@ const char *data_section_name(enum data_section section)
 static bool spells(struct text written, const char *name)
 {
     struct text wanted = text_of(name);
+    if (!strchr(name, ' '))
+        return text_equals_any_case(written, name);
     while (true) {
         struct text left = text_take_word(&written);
         struct text right = text_take_word(&wanted);
@@ -104,77 +126,101 @@ enum data_line_kind data_read_header(struct text line, bool in_prose, struct dat
     return LINE_BAD_HEADER;
 }
 
-static void add_line(const struct case_file *file, struct data_outline *outline,
-                     struct data_line line)
+static struct data_part *add_part(struct outliner *outliner, enum data_section section,
+                                  const char *path, struct line_reader reader)
 {
-    ARENA_APPEND(file->arena, outline->lines, outline->line_count, line);
+    struct data_part *part = arena_allocate(outliner->file->arena, sizeof *part);
+    struct data_part **last = &outliner->last[section];
+    *part = (struct data_part){path, reader, NULL};
+    *(*last ? &(*last)->next : &outliner->outline->parts[section]) = part;
+    return *last = part;
 }
 
-static bool include(const struct case_file *file, const struct data_header *header,
-                    struct data_outline *outline, struct error *error)
+static bool include(struct outliner *outliner, const struct data_header *header,
+                    struct error *error)
 {
+    const struct case_file *file = outliner->file;
+    struct data_outline *outline = outliner->outline;
     const char *name = arena_copy(file->arena, header->file.data, header->file.size);
     struct bytes contents;
     if (!file->include(file, name, &contents, error))
         return false;
+    outliner->included_size += contents.size;
+    if (outliner->included_size > MAX_INCLUDED_MEBIBYTES * MIB)
+        return FAIL(error, "the included files are larger than the limit of %d MiB",
+                    MAX_INCLUDED_MEBIBYTES);
     if (header->section == SECTION_ELF) {
+        if (outline->elf_object.size > 0)
+            return FAIL(error, "a second ELF file; a case has one program");
         outline->elf_object = contents;
-        return true;
+        return bpf_check_size("the ELF file", contents.size, error);
     }
     struct line_reader reader;
-    if (!line_reader_open(&reader, text_of_bytes(contents), error))
-        return FAIL_AT(error, "%s ", name);
-    for (struct text line; line_reader_next(&reader, &line);)
-        add_line(file, outline, (struct data_line){line, {name, reader.number}, header->section});
+    if (!line_reader_open_file(&reader, name, contents, error))
+        return false;
+    add_part(outliner, header->section, name, reader);
     return true;
+}
+
+static bool open_section(struct outliner *outliner, const struct data_header *header,
+                         struct place place, struct error *error)
+{
+    struct data_outline *outline = outliner->outline;
+    if (++outliner->header_count > MAX_HEADERS)
+        return FAIL(error, "the file has more than the limit of %d sections", MAX_HEADERS);
+    if (!data_has(outline, header->section))
+        outline->headers[header->section] = place;
+    if (header->section == SECTION_UBPF_ONLY)
+        outline->ubpf_only_name = header->name;
+    return header->file.size == 0 || include(outliner, header, error);
 }
 
 bool data_read_outline(const struct case_file *file, struct data_outline *outline,
                        struct error *error)
 {
     *outline = (struct data_outline){0};
+    struct outliner outliner = {.file = file, .outline = outline};
     struct line_reader reader;
-    if (!line_reader_open(&reader, text_of_bytes(file->contents), error))
-        return FAIL_AT(error, "%s: ", file->path);
-    enum data_section section = SECTION_COUNT;
+    if (!line_reader_open_file(&reader, file->path, file->contents, error))
+        return false;
+    struct data_part *open = NULL;
+    struct data_header header = {.section = SECTION_COUNT};
     for (struct text line; line_reader_next(&reader, &line);) {
         struct place place = {file->path, reader.number};
-        bool in_prose = section >= SECTION_PROSE;
-        struct data_header header;
-        enum data_line_kind kind = data_read_header(line, in_prose, &header, error);
+        enum data_line_kind kind =
+            data_read_header(line, header.section >= SECTION_PROSE, &header, error);
         if (kind == LINE_BODY) {
-            if (!in_prose)
-                add_line(file, outline, (struct data_line){line, place, section});
-            else if (section == SECTION_COUNT && !outline->first_loose_line.line)
+            if (!open && !outline->first_loose_line.line)
                 outline->first_loose_line = place;
             continue;
         }
-        if (kind == LINE_BAD_HEADER ||
-            (header.file.size > 0 && !include(file, &header, outline, error)))
+        if (kind == LINE_BAD_HEADER || !open_section(&outliner, &header, place, error))
             return fail_at_place(error, place);
-        section = header.section;
-        if (!data_has(outline, section))
-            outline->headers[section] = place;
-        if (section == SECTION_UBPF_ONLY)
-            outline->ubpf_only_name = header.name;
+        if (open)
+            open->reader.rest.size = (size_t)(line.data - open->reader.rest.data);
+        open = add_part(&outliner, header.section, file->path, reader);
     }
     return true;
 }
 
-const char *data_section_text(struct arena *arena, const struct data_outline *outline,
-                              enum data_section section)
+bool data_next_line(struct data_lines *lines, struct text *line)
 {
-    if (!data_has(outline, section))
-        return NULL;
-    struct buffer joined = {0};
-    for (size_t i = 0; i < outline->line_count; i++) {
-        if (outline->lines[i].section != section)
-            continue;
-        if (joined.size > 0)
-            buffer_append_string(&joined, "\n");
-        buffer_append(&joined, outline->lines[i].text.data, outline->lines[i].text.size);
+    while (!line_reader_next(&lines->reader, line)) {
+        const struct data_part *part = lines->next_part;
+        if (!part)
+            return false;
+        lines->place.path = part->path;
+        lines->reader = part->reader;
+        lines->next_part = part->next;
     }
-    const char *text = arena_copy(arena, joined.data, joined.size);
-    buffer_free(&joined);
-    return text;
+    lines->place.line = lines->reader.number;
+    return true;
+}
+
+bool data_next_word(struct data_lines *lines, struct text *word)
+{
+    while (lines->words.size == 0 || (*word = text_take_word(&lines->words)).size == 0)
+        if (!data_next_line(lines, &lines->words))
+            return false;
+    return true;
 }

@@ -58,16 +58,9 @@ enum data_line_kind {
 enum data_line_kind data_read_header(struct text line, bool in_prose, struct data_header *header,
                                      struct error *error);
 
-struct data_line {
-    struct text text;
-    struct place place;
-    enum data_section section;
-};
-
 struct data_outline {
-    struct data_line *lines; /* with included files in their place */
-    size_t line_count;
-    struct place headers[SECTION_COUNT]; /* the first of each; line 0 if there is none */
+    struct data_part *parts[SECTION_COUNT]; /* the first of each; included files are parts too */
+    struct place headers[SECTION_COUNT];    /* the first of each; line 0 if there is none */
     struct text ubpf_only_name;
     struct place first_loose_line; /* of text before any header */
     struct bytes elf_object;       /* of `-- elf @ file` */
@@ -81,6 +74,21 @@ static inline bool data_has(const struct data_outline *outline, enum data_sectio
     return outline->headers[section].line != 0;
 }
 
-/* The section's lines with newlines between them; NULL if the file has no such section. */
-const char *data_section_text(struct arena *arena, const struct data_outline *outline,
-                              enum data_section section);
+/* Reads a section line by line, or word by word. */
+struct data_lines {
+    struct place place; /* of the last one read */
+
+    /* Private. */
+    const struct data_part *next_part;
+    struct line_reader reader;
+    struct text words;
+};
+
+static inline struct data_lines data_lines_of(const struct data_outline *outline,
+                                              enum data_section section)
+{
+    return (struct data_lines){.next_part = outline->parts[section]};
+}
+
+bool data_next_line(struct data_lines *lines, struct text *line);
+bool data_next_word(struct data_lines *lines, struct text *word);

@@ -1,33 +1,56 @@
 #include "isa/bpf/data_values.h"
 
-static bool parse_byte(struct text word, struct buffer *out, struct error *error)
+#include "isa/bpf/limits.h"
+
+enum {
+    MAX_TEXT_KIBIBYTES = 64
+};
+
+bool data_append(struct buffer *out, const void *value, size_t size, struct error *error)
 {
+    buffer_append(out, value, size);
+    return bpf_check_size("the section", out->size, error);
+}
+
+static bool parse_byte(struct text word, uint8_t *byte, struct error *error)
+{
+    int high = hex_digit_value(word.data[0]);
+    int low = word.size > 1 ? hex_digit_value(word.data[1]) : -1;
+    *byte = (uint8_t)(high * 16 + low);
+    if (word.size == 2 && high >= 0 && low >= 0)
+        return true;
+    /* 0026 is one byte to bpf_conformance and two to uBPF. */
+    if (word.size > 2 && low >= 0)
+        return FAIL(error, "'%.*s' is not one hexadecimal byte; put a space after every two digits",
+                    TEXT_ARGUMENTS(word));
     struct number number;
     if (!text_to_number(word, 16, &number, error) || number.negative ||
         number.magnitude > UINT8_MAX)
         return FAIL(error, "'%.*s' is not a hexadecimal byte; put a space after every two digits",
                     TEXT_ARGUMENTS(word));
-    buffer_append(out, &(uint8_t){number.magnitude}, 1);
+    *byte = number.magnitude;
     return true;
+}
+
+/* As tcpdump prints it: an address, and digits that may run together. */
+static bool parse_dump_line(struct text line, struct buffer *out, struct error *error)
+{
+    struct text address = text_take_until(&line, ':');
+    if (!text_to_u64(text_trim(address), 16, &(uint64_t){0}, error) ||
+        (line.size > 0 && text_trim(line).data == line.data))
+        return FAIL(error, "'%.*s:' is not an address such as 0x0010: with a space after it",
+                    TEXT_ARGUMENTS(address));
+    return buffer_append_from_hex(out, line, error);
 }
 
 bool data_parse_memory_line(struct text line, struct buffer *out, struct error *error)
 {
-    /* After an address, as tcpdump prints it, digits may run together. */
-    if (text_contains(line, ":")) {
-        text_take_until(&line, ':');
-        return buffer_append_from_hex(out, line, error);
-    }
-    for (struct text word; (word = text_take_word(&line)).size > 0;) {
-        /* 0026 is one byte to bpf_conformance and two to uBPF. */
-        bool is_ambiguous = word.size > 2 && hex_digit_value(word.data[1]) >= 0;
-        if (is_ambiguous)
-            return FAIL(error,
-                        "'%.*s' is not one hexadecimal byte; put a space after every two digits",
-                        TEXT_ARGUMENTS(word));
-        if (!parse_byte(word, out, error))
+    if (memchr(line.data, ':', line.size))
+        return parse_dump_line(line, out, error);
+    uint8_t *next = buffer_reserve(out, line.size / 2 + 1);
+    for (struct text word; (word = text_take_word(&line)).size > 0; out->size++)
+        if (!parse_byte(word, next++, error))
             return false;
-    }
     return true;
 }
 
@@ -60,9 +83,8 @@ bool data_parse_raw_line(struct text line, struct buffer *out, struct error *err
         if (word.size > 1 && word.data[0] == '0' && hex_digit_value(word.data[1]) >= 0)
             return FAIL(error, "'%.*s' is ambiguous; start a hexadecimal word with 0x",
                         TEXT_ARGUMENTS(word));
-        if (!text_to_u64(word, 10, &slot, error))
+        if (!text_to_u64(word, 10, &slot, error) || !data_append(out, &slot, sizeof slot, error))
             return false;
-        buffer_append(out, &slot, sizeof slot);
     }
     return true;
 }
@@ -82,16 +104,39 @@ bool data_parse_section(struct arena *arena, const struct data_outline *outline,
                         enum data_section section, data_line_parser *parse, struct bytes *bytes,
                         struct error *error)
 {
+    *bytes = bytes_of_text(text_of(""));
+    if (!data_has(outline, section))
+        return true;
     struct buffer out = {0};
-    bool parsed = true;
-    for (size_t i = 0; parsed && data_has(outline, section) && i < outline->line_count; i++) {
-        const struct data_line *line = &outline->lines[i];
-        if (line->section == section)
-            parsed = parse(line->text, &out, error) || fail_at_place(error, line->place);
-    }
-    *bytes = arena_copy_bytes(arena, buffer_bytes(&out));
+    struct data_lines lines = data_lines_of(outline, section);
+    bool is_parsed = true;
+    for (struct text line; is_parsed && data_next_line(&lines, &line);)
+        is_parsed = parse(line, &out, error) && bpf_check_size("the section", out.size, error);
+    if (is_parsed)
+        *bytes = arena_copy_bytes(arena, buffer_bytes(&out));
     buffer_free(&out);
-    return parsed;
+    return is_parsed || fail_at_place(error, lines.place);
+}
+
+static bool parse_text_line(struct text line, struct buffer *out, struct error *error)
+{
+    /* Only an included file can have one, and no file could be written with it. */
+    if (text_take_prefix(&line, "--"))
+        return FAIL(error, "an included file cannot open a section");
+    if (out->size + line.size > MAX_TEXT_KIBIBYTES * KIB)
+        return FAIL(error, "the text is longer than the limit of %d KiB", MAX_TEXT_KIBIBYTES);
+    buffer_append_string(out, out->size > 0 ? "\n" : "");
+    buffer_append(out, line.data, line.size);
+    return true;
+}
+
+bool data_read_text(struct arena *arena, const struct data_outline *outline,
+                    enum data_section section, const char **text, struct error *error)
+{
+    struct bytes bytes;
+    bool is_read = data_parse_section(arena, outline, section, parse_text_line, &bytes, error);
+    *text = data_has(outline, section) ? (const char *)bytes.data : NULL;
+    return is_read;
 }
 
 static bool assemble(struct arena *arena, const struct data_outline *outline,
@@ -103,12 +148,10 @@ static bool assemble(struct arena *arena, const struct data_outline *outline,
         .any_register =
             data_has(outline, SECTION_ERROR) || data_has(outline, SECTION_ERROR_PATTERN),
     };
-    for (size_t i = 0; i < outline->line_count; i++) {
-        const struct data_line *line = &outline->lines[i];
-        if (line->section == SECTION_ASM &&
-            !bpf_assemble_line(&assembler, line->text, line->place, error))
+    struct data_lines lines = data_lines_of(outline, SECTION_ASM);
+    for (struct text line; data_next_line(&lines, &line);)
+        if (!bpf_assemble_line(&assembler, line, lines.place, error))
             return false;
-    }
     struct bpf_code code;
     if (!bpf_assemble_finish(&assembler, &code, error))
         return false;
@@ -122,7 +165,8 @@ bool data_read_bytecode(struct arena *arena, const struct data_outline *outline,
     if (!data_parse_section(arena, outline, SECTION_RAW, data_parse_raw_line, program, error))
         return false;
     if (program->size > 0)
-        return true;
+        return bpf_check_slot_count(program->size / SLOT_SIZE, error) ||
+               fail_at_place(error, outline->headers[SECTION_RAW]);
     if (data_has(outline, SECTION_ASM) || !outline->first_loose_line.line)
         return assemble(arena, outline, dialect, program, error);
     error_set(error, "this text is in no section; a program goes under '-- asm'");
@@ -140,16 +184,4 @@ bool data_read_memory_after(struct arena *arena, const struct data_outline *outl
     error_set(error, "%zu bytes are expected afterwards, but the memory has %zu", after->size,
               memory.size);
     return fail_at_place(error, outline->headers[SECTION_MEMORY_AFTER]);
-}
-
-bool data_next_word(struct data_words *words, struct text *word)
-{
-    const struct data_outline *outline = words->outline;
-    while (words->line.text.size == 0 || (*word = text_take_word(&words->line.text)).size == 0) {
-        if (!data_has(outline, words->section) || words->next_line == outline->line_count)
-            return false;
-        if (outline->lines[words->next_line++].section == words->section)
-            words->line = outline->lines[words->next_line - 1];
-    }
-    return true;
 }

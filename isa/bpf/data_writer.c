@@ -1,17 +1,17 @@
 #include "isa/bpf/data_writer.h"
 
 #include "isa/bpf/disassembler.h"
-#include "isa/bpf/ebpf.h"
-
-#include <inttypes.h>
-
-enum {
-    MEMORY_ROW_SIZE = 16
-};
 
 void data_write_header(struct buffer *out, enum data_section section)
 {
-    buffer_printf(out, "-- %s\n", data_section_name(section));
+    buffer_append_string(out, "-- ");
+    buffer_append_string(out, data_section_name(section));
+    buffer_append_string(out, "\n");
+}
+
+void data_write_comment(struct buffer *out, const char *text)
+{
+    buffer_printf(out, "# %.*s\n", (int)strcspn(text, "\r\n"), text);
 }
 
 void data_write_text_section(struct buffer *out, enum data_section section, const char *text)
@@ -19,8 +19,21 @@ void data_write_text_section(struct buffer *out, enum data_section section, cons
     if (!text)
         return;
     data_write_header(out, section);
-    if (*text)
-        buffer_printf(out, "%s\n", text);
+    struct line_reader reader = {.rest = text_of(text)};
+    for (struct text line; line_reader_next(&reader, &line);) {
+        /* It would open a section. */
+        while (text_take_prefix(&line, "--"))
+            line = text_trim(line);
+        buffer_append(out, line.data, line.size);
+        buffer_append_string(out, "\n");
+    }
+}
+
+void data_write_result(struct buffer *out, uint64_t r0)
+{
+    data_write_header(out, SECTION_RESULT);
+    bpf_write_hex(out, r0, 1);
+    buffer_append_string(out, "\n");
 }
 
 void data_write_memory_section(struct buffer *out, enum data_section section, struct bytes memory)
@@ -28,24 +41,18 @@ void data_write_memory_section(struct buffer *out, enum data_section section, st
     if (memory.size == 0)
         return;
     data_write_header(out, section);
-    buffer_append_hex_rows(out, memory, MEMORY_ROW_SIZE);
+    buffer_append_hex_rows(out, memory, BPF_ROW_SIZE);
 }
 
-/* bpf_conformance's assembler lacks the newer instructions, and reads distances as 16 bits. */
-static bool upstream_assembles(struct bpf_code code)
+bool data_names_unknown_register(enum bpf_dialect dialect, struct bpf_code code)
 {
-    for (size_t pc = 0; pc < code.count;) {
-        struct bpf_instruction slot = code.slots[pc];
-        const struct bpf_form *form = bpf_form_of(DIALECT_EBPF, slot);
-        if (!form || form->group & (GROUP_PACKET | GROUP_ACQUIRE_RELEASE | GROUP_MAY_GOTO) ||
-            (form->operands[0] == OPERAND_FAR_TARGET && slot.imm != (int16_t)slot.imm))
-            return false;
-        if (form->kind == KIND_WIDE_LOAD &&
-            (form->operation != OP_MOV || !bpf_has_clean_second_slot(form, code, pc)))
-            return false;
-        pc += bpf_form_slots(form);
+    FOR_EACH (slot, code.slots, code.count) {
+        const struct bpf_form *form = bpf_form_of(dialect, *slot);
+        if (form && (slot->dst >= REGISTER_COUNT || slot->src >= REGISTER_COUNT ||
+                     (bpf_form_has(form, FIELD_IS_REGISTER) && slot->imm >= REGISTER_COUNT)))
+            return true;
     }
-    return true;
+    return false;
 }
 
 void data_write_program(struct buffer *out, enum bpf_dialect dialect, struct bpf_code code,
@@ -57,55 +64,13 @@ void data_write_program(struct buffer *out, enum bpf_dialect dialect, struct bpf
         return;
     }
     for (size_t pc = 0, next_instruction = 0; pc < code.count; pc++) {
-        buffer_printf(out, "0x%016" PRIx64, bpf_slot_word(code.slots[pc]));
+        bpf_write_hex(out, bpf_slot_word(code.slots[pc]), 2 * SLOT_SIZE);
         if (pc == next_instruction) {
             buffer_append_string(out, " # ");
             next_instruction += bpf_disassemble_one(out, dialect, code, pc);
         }
         buffer_append_string(out, "\n");
     }
-}
-
-static void write_expectation(struct buffer *out, const struct expectation *expected)
-{
-    if (expected->has_effects) {
-        struct arena arena = {0};
-        const Ebpf__Effects *effects =
-            message_decode(&arena, ebpf_harness.effects, expected->effects);
-        if (effects->has_r0) {
-            data_write_header(out, SECTION_RESULT);
-            buffer_printf(out, "0x%" PRIx64 "\n", effects->r0);
-        }
-        data_write_memory_section(out, SECTION_MEMORY_AFTER, bytes_of_field(effects->memory));
-        arena_free(&arena);
-    }
-    if (expected->error != ERROR_UNEXPECTED)
-        data_write_text_section(
-            out, expected->error == ERROR_PATTERN ? SECTION_ERROR_PATTERN : SECTION_ERROR,
-            expected->error == ERROR_ANY ? "" : expected->error_text);
-}
-
-void data_write_ebpf(struct buffer *out, const struct test_case *test)
-{
-    struct arena arena = {0};
-    struct error error;
-    struct bpf_code code = {0};
-    struct bytes memory = {0};
-    if (!ebpf_open_case(&arena, test, &code, &memory, &error))
-        buffer_printf(out, "# %s\n", error.message);
-    data_write_text_section(out, SECTION_CAUSE, test->cause);
-    data_write_program(out, DIALECT_EBPF, code, !upstream_assembles(code));
-    data_write_memory_section(out, SECTION_MEMORY, memory);
-    write_expectation(out, &test->expected);
-    data_write_text_section(out, SECTION_CAN_REFUSE, test->expected.can_refuse);
-    data_write_text_section(out, SECTION_NO_JIT, test->no_jit);
-    uint32_t named_groups = test->needs.groups & ~ebpf_needs(code, memory).groups;
-    if (named_groups) {
-        data_write_header(out, SECTION_GROUP);
-        harness_write_groups(out, test->harness, named_groups);
-        buffer_append_string(out, "\n");
-    }
-    arena_free(&arena);
 }
 
 static bool is_expectation(enum data_section section)
@@ -161,10 +126,4 @@ bool data_rewrite(struct buffer *out, struct text file, const struct expectation
         append_like(out, buffer_text(&replacement), file);
     buffer_free(&replacement);
     return true;
-}
-
-bool data_rewrite_ebpf(struct buffer *out, struct text file, const struct expectation *expected,
-                       struct error *error)
-{
-    return data_rewrite(out, file, expected, write_expectation, error);
 }

@@ -1,13 +1,51 @@
 #include "isa/bpf/disassembler.h"
 
-#include "isa/bpf/sbpf/names.h"
-
-#include <inttypes.h>
+#include "isa/bpf/sbpf_keys.h"
 
 enum {
     LARGEST_DECIMAL = 1024,
     ANNOTATION_COLUMN = 36,
+    SLOT_NUMBER_WIDTH = 4,
 };
+
+void bpf_write_hex(struct buffer *out, uint64_t number, unsigned least_digits)
+{
+    size_t digits = larger_of(least_digits, (67 - __builtin_clzll(number | 1)) / 4);
+    uint8_t *place = mempcpy(buffer_reserve(out, 2 + digits), "0x", 2);
+    out->size += 2 + digits;
+    for (; digits-- > 0; number >>= 4)
+        place[digits] = "0123456789abcdef"[number & 0xf];
+}
+
+void bpf_write_blanks(struct buffer *out, size_t end)
+{
+    if (out->size < end)
+        memset(buffer_reserve(out, end - out->size), ' ', end - out->size);
+    out->size = larger_of(out->size, end);
+}
+
+void bpf_write_slot_number(struct buffer *out, size_t pc, size_t width)
+{
+    size_t digits = 1;
+    for (size_t rest = pc; rest >= 10; rest /= 10)
+        digits++;
+    bpf_write_blanks(out, out->size + width - smaller_of(digits, width));
+    buffer_append_decimal(out, pc);
+    buffer_append_string(out, ": ");
+}
+
+static void write_signed(struct buffer *out, int64_t number, bool has_plus)
+{
+    if (number < 0 || has_plus)
+        buffer_append(out, number < 0 ? "-" : "+", 1);
+    buffer_append_decimal(out, number < 0 ? -number : number);
+}
+
+static void write_register(struct buffer *out, uint32_t number)
+{
+    buffer_append_string(out, "%r");
+    buffer_append_decimal(out, number);
+}
 
 static void write_operand(struct buffer *out, enum bpf_operand operand,
                           const struct bpf_instruction *slot)
@@ -16,26 +54,29 @@ static void write_operand(struct buffer *out, enum bpf_operand operand,
     switch (operand) {
     case OPERAND_DST:
     case OPERAND_SRC:
-        buffer_printf(out, "%%r%u", named_register);
+        write_register(out, named_register);
         break;
     case OPERAND_IMM_REGISTER:
-        buffer_printf(out, "%%r%u", (uint32_t)slot->imm);
+        write_register(out, slot->imm);
         break;
     case OPERAND_DST_ADDRESS:
     case OPERAND_SRC_ADDRESS:
-        buffer_printf(out, "[%%r%u%+d]", named_register, slot->offset);
+        buffer_append_string(out, "[");
+        write_register(out, named_register);
+        write_signed(out, slot->offset, true);
+        buffer_append_string(out, "]");
         break;
     case OPERAND_IMM:
         if (slot->imm >= -LARGEST_DECIMAL && slot->imm <= LARGEST_DECIMAL)
-            buffer_printf(out, "%d", slot->imm);
+            write_signed(out, slot->imm, false);
         else
-            buffer_printf(out, "0x%x", (uint32_t)slot->imm);
+            bpf_write_hex(out, (uint32_t)slot->imm, 1);
         break;
     case OPERAND_IMM64:
-        buffer_printf(out, "0x%" PRIx64, bpf_wide_immediate(slot));
+        bpf_write_hex(out, bpf_wide_immediate(slot), 1);
         break;
     default:
-        buffer_printf(out, "%+d", operand & FIELD_IMM ? slot->imm : slot->offset);
+        write_signed(out, operand & FIELD_IMM ? slot->imm : slot->offset, true);
     }
 }
 
@@ -71,7 +112,8 @@ size_t bpf_disassemble_one(struct buffer *out, enum bpf_dialect dialect, struct 
         write_instruction(out, dialect, form, &code.slots[pc]);
         return bpf_form_slots(form);
     }
-    buffer_printf(out, ".slot 0x%016" PRIx64, bpf_slot_word(code.slots[pc]));
+    buffer_append_string(out, ".slot ");
+    bpf_write_hex(out, bpf_slot_word(code.slots[pc]), 2 * SLOT_SIZE);
     form = dialect == DIALECT_EBPF ? NULL : bpf_loose_form_of(dialect, code.slots[pc]);
     if (form && pc + bpf_form_slots(form) <= code.count) {
         buffer_append_string(out, " ; ");
@@ -87,8 +129,9 @@ void bpf_disassemble(struct buffer *out, enum bpf_dialect dialect, struct bpf_co
         size_t line_start = out->size;
         size_t slots = bpf_disassemble_one(out, dialect, code, pc);
         if (annotated) {
-            size_t width = smaller_of(out->size - line_start, ANNOTATION_COLUMN);
-            buffer_printf(out, "%*s # %4zu: ", (int)(ANNOTATION_COLUMN - width), "", pc);
+            bpf_write_blanks(out, line_start + ANNOTATION_COLUMN);
+            buffer_append_string(out, " # ");
+            bpf_write_slot_number(out, pc, SLOT_NUMBER_WIDTH);
             struct bytes bytes = bpf_code_bytes((struct bpf_code){&code.slots[pc], slots});
             buffer_append_hex_rows(out, bytes, bytes.size);
         } else {
@@ -101,10 +144,13 @@ void bpf_disassemble(struct buffer *out, enum bpf_dialect dialect, struct bpf_co
 struct names bpf_mnemonics_in(struct arena *arena, enum bpf_dialect dialect, struct bpf_code code)
 {
     struct names names = {0};
+    bool *is_seen = ARENA_NEW(arena, bool, bpf_form_count);
     for (size_t pc = 0; pc < code.count;) {
         const struct bpf_form *form = bpf_form_of(dialect, code.slots[pc]);
-        if (form)
+        if (form && !is_seen[form - bpf_forms]) {
+            is_seen[form - bpf_forms] = true;
             names_add_once(arena, &names, form->mnemonic);
+        }
         pc += bpf_form_slots(form);
     }
     return names;

@@ -3,6 +3,7 @@
  * out, because Linux refuses a program with unreachable code. */
 #include "isa/bpf/ebpf_elf.h"
 #include "isa/bpf/helpers.h"
+#include "isa/bpf/limits.h"
 #include "isa/support/buffer.h"
 
 #include <gelf.h>
@@ -28,7 +29,7 @@ struct linker {
         size_t count;
     } * sections;
     Elf_Data *symbols;
-    size_t symbol_names;
+    struct text symbol_names; /* up to their last NUL */
     struct bpf_instruction *slots;
     size_t slot_count;
     const char **unresolved; /* for each slot, a symbol that no test can provide */
@@ -72,6 +73,32 @@ static bool read_section(struct linker *linker, size_t index, GElf_Shdr *header,
     return section && gelf_getshdr(section, header) && (*data || header->sh_size == 0);
 }
 
+/* Sections that overlap would be read many times over. */
+static bool check_sizes(struct linker *linker, size_t object_size, struct error *error)
+{
+    for (size_t i = 0; i < linker->section_count; i++) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(elf_getscn(linker->elf, i), &header))
+            return malformed(error);
+        if (header.sh_type == SHT_NOBITS || header.sh_type == SHT_NULL)
+            continue;
+        if (header.sh_size > object_size)
+            return FAIL(error, "the ELF object's sections overlap, or it is cut short");
+        object_size -= header.sh_size;
+    }
+    return true;
+}
+
+static struct text read_names(struct linker *linker, size_t index)
+{
+    GElf_Shdr header;
+    Elf_Data *data;
+    if (!read_section(linker, index, &header, &data) || !data || !data->d_buf)
+        return (struct text){0};
+    const char *last = memrchr(data->d_buf, '\0', data->d_size);
+    return (struct text){data->d_buf, last ? (size_t)(last - (const char *)data->d_buf) : 0};
+}
+
 static bool gather_code(struct linker *linker, size_t object_size, struct error *error)
 {
     linker->sections = ARENA_NEW(linker->arena, struct section, linker->section_count);
@@ -82,14 +109,14 @@ static bool gather_code(struct linker *linker, size_t object_size, struct error 
         if (!read_section(linker, i, &header, &data))
             return malformed(error);
         linker->sections[i].start = NOWHERE;
-        if (header.sh_type == SHT_SYMTAB) {
+        if (header.sh_type == SHT_SYMTAB && !linker->symbols && data) {
             linker->symbols = data;
-            linker->symbol_names = header.sh_link;
+            linker->symbol_names = read_names(linker, header.sh_link);
         }
         if (header.sh_type != SHT_PROGBITS || !(header.sh_flags & SHF_EXECINSTR) || !data ||
             !data->d_buf || data->d_size == 0)
             continue;
-        if (data->d_size % SLOT_SIZE || data->d_size > object_size - linker->slot_count * SLOT_SIZE)
+        if (data->d_size % SLOT_SIZE != 0)
             return malformed(error);
         linker->sections[i] = (struct section){linker->slot_count, data->d_size / SLOT_SIZE};
         memcpy(linker->slots + linker->slot_count, data->d_buf, data->d_size);
@@ -110,8 +137,9 @@ static size_t slot_at(const struct linker *linker, size_t section, uint64_t offs
 
 static const char *symbol_name(const struct linker *linker, const GElf_Sym *symbol)
 {
-    const char *name = elf_strptr(linker->elf, linker->symbol_names, symbol->st_name);
-    return name && *name ? name : "a static variable";
+    struct text names = linker->symbol_names;
+    const char *name = symbol->st_name < names.size ? names.data + symbol->st_name : "";
+    return *name ? name : "a static variable";
 }
 
 static void relocate(struct linker *linker, size_t pc, const GElf_Sym *symbol)
@@ -206,12 +234,11 @@ static int compare_slot_to_function(const void *slot_pointer, const void *functi
     return slot < (int64_t)function->start ? -1 : slot >= (int64_t)function->end;
 }
 
-/* The function that the slot calls or takes the address of; NULL if it does neither. */
+/* The function that holds the slot's target; NULL if it has none. */
 static struct function *callee_of(const struct linker *linker, size_t pc, int64_t *target)
 {
     const struct bpf_form *form = bpf_form_of(DIALECT_EBPF, linker->slots[pc]);
-    if (!form || (form->operation != OP_CALL_LOCAL && form->operation != OP_CODE_ADDRESS) ||
-        linker->unresolved[pc])
+    if (!form || !bpf_form_has(form, FIELD_IS_TARGET) || linker->unresolved[pc])
         return NULL;
     *target = bpf_target(form, linker->slots[pc], pc);
     return bsearch(target, linker->functions, linker->function_count, sizeof(struct function),
@@ -240,7 +267,8 @@ static struct function *sole_uncalled_function(struct linker *linker, struct err
     for (size_t i = 0; i < linker->function_count; i++) {
         struct function *function = &linker->functions[i];
         if (!function->is_called && (function->is_global || linker->function_count == 1)) {
-            buffer_printf(&names, " %s", function->name ? function->name : "");
+            if (names.size < sizeof error->message)
+                buffer_printf(&names, " %.120s", function->name ? function->name : "");
             found = function;
             count++;
         }
@@ -277,7 +305,7 @@ static bool link_from(struct linker *linker, struct function *entry, struct bpf_
         for (size_t pc = queue[next]->start; pc < queue[next]->end; pc++, at++) {
             if (linker->unresolved[pc])
                 return FAIL(error,
-                            "the ELF object refers to %s; a test has no maps, global data or "
+                            "the ELF object refers to %.120s; a test has no maps, global data or "
                             "external functions",
                             linker->unresolved[pc]);
             linked[at] = linker->slots[pc];
@@ -290,25 +318,28 @@ static bool link_from(struct linker *linker, struct function *entry, struct bpf_
                 count += callee->end - callee->start;
                 queue[queued++] = callee;
             }
-            bpf_set_target(bpf_form_of(DIALECT_EBPF, linked[at]), &linked[at], at,
-                           target + (int64_t)(callee->linked_at - callee->start));
+            if (!bpf_set_target(bpf_form_of(DIALECT_EBPF, linked[at]), &linked[at], at,
+                                target + (int64_t)(callee->linked_at - callee->start)))
+                return FAIL(error, "a jump between the ELF object's functions cannot reach");
         }
     }
     *code = (struct bpf_code){linked, count};
-    return true;
+    return bpf_check_slot_count(count, error);
 }
 
 bool ebpf_elf_read(struct arena *arena, struct bytes object, const char *entry,
                    struct bpf_code *code, struct error *error)
 {
+    if (!bpf_check_size("the ELF object", object.size, error))
+        return false;
     elf_version(EV_CURRENT);
     elf_errno();
     struct linker linker = {
         .arena = arena,
         .elf = elf_memory(arena_copy(arena, object.data, object.size), object.size),
     };
-    bool linked = check_header(&linker, error) && gather_code(&linker, object.size, error) &&
-                  relocate_all(&linker, error);
+    bool linked = check_header(&linker, error) && check_sizes(&linker, object.size, error) &&
+                  gather_code(&linker, object.size, error) && relocate_all(&linker, error);
     if (linked) {
         find_functions(&linker);
         struct function *function = find_entry(&linker, entry, error);

@@ -40,8 +40,8 @@ uint8_t *ebpf_model_locate(struct ebpf_machine *machine, uint64_t address, uint6
 uint64_t ebpf_model_address(const struct ebpf_machine *machine)
 {
     struct bpf_instruction instruction = machine->code.slots[machine->pc];
-    bool loads = machine->forms[machine->pc]->kind == KIND_LOAD;
-    return machine->registers[loads ? instruction.src : instruction.dst] + instruction.offset;
+    return machine->registers[bpf_base_register(machine->forms[machine->pc], instruction)] +
+           instruction.offset;
 }
 
 static enum bpf_step access_memory(struct ebpf_machine *machine, const struct bpf_form *form,

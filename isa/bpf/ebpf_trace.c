@@ -41,10 +41,7 @@ static void trace_run(struct buffer *out, struct ebpf_machine *machine,
     }
     buffer_printf(out, "result: r0 = 0x%" PRIx64 " after %" PRIu64 " steps\n",
                   machine->registers[0], machine->steps);
-    if (machine->memory_size > 0) {
-        buffer_append_string(out, "memory:\n");
-        buffer_append_hex_rows(out, (struct bytes){machine->memory, machine->memory_size}, 16);
-    }
+    trace_write_memory(out, (struct bytes){machine->memory, machine->memory_size});
 }
 
 void ebpf_trace(struct buffer *out, const struct test_case *test, bool (*flush)(struct buffer *out))

@@ -4,13 +4,10 @@
 
 static bool explain_unknown(struct bpf_instruction instruction, struct error *error)
 {
-    for (size_t row = 0; row < bpf_form_count; row++)
-        if (bpf_forms[row].fixed.opcode == instruction.opcode &&
-            bpf_form_is_in(&bpf_forms[row], DIALECT_EBPF))
-            return FAIL(error,
-                        "opcode 0x%02x has no form with dst %u, src %u, offset %d and imm %d",
-                        instruction.opcode, instruction.dst, instruction.src, instruction.offset,
-                        instruction.imm);
+    if (bpf_loose_form_of(DIALECT_EBPF, instruction))
+        return FAIL(error, "opcode 0x%02x has no form with dst %u, src %u, offset %d and imm %d",
+                    instruction.opcode, instruction.dst, instruction.src, instruction.offset,
+                    instruction.imm);
     return FAIL(error, "unknown opcode 0x%02x", instruction.opcode);
 }
 

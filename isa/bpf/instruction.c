@@ -53,13 +53,19 @@ __attribute__((constructor)) static void index_table(void)
     }
 }
 
+/* The bits of a slot that these fields take. */
+#define BITS_OF(fields)                                                                            \
+    (((fields)&FIELD_DST ? 0xf00ULL : 0) | ((fields)&FIELD_SRC ? 0xf000ULL : 0) |                  \
+     ((fields)&FIELD_OFFSET ? 0xffffULL << 16 : 0) | ((fields)&FIELD_IMM ? ~0ULL << 32 : 0))
+#define FOUR_FROM(first)                                                                           \
+    BITS_OF(first), BITS_OF((first) + 1), BITS_OF((first) + 2), BITS_OF((first) + 3)
+
 static bool encodes_as(const struct bpf_form *form, struct bpf_instruction instruction)
 {
-    unsigned fields = bpf_form_fields(form);
-    return (fields & FIELD_DST || instruction.dst == form->fixed.dst) &&
-           (fields & FIELD_SRC || instruction.src == form->fixed.src) &&
-           (fields & FIELD_OFFSET || instruction.offset == form->fixed.offset) &&
-           (fields & FIELD_IMM || instruction.imm == form->fixed.imm);
+    static const uint64_t bits_of[FIELD_SECOND_SLOT] = {FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8),
+                                                        FOUR_FROM(12)};
+    uint64_t operands = bits_of[bpf_form_fields(form) % COUNT_OF(bits_of)];
+    return (bpf_slot_word(instruction) & ~operands) == bpf_slot_word(form->fixed);
 }
 
 const struct bpf_form *bpf_form_of(enum bpf_dialect dialect, struct bpf_instruction instruction)
@@ -112,25 +118,6 @@ const struct bpf_form *bpf_form_named(enum bpf_dialect dialect, const char *mnem
         if (bpf_form_has(forms[i], field))
             return forms[i];
     return count > 0 ? forms[0] : NULL;
-}
-
-int bpf_written_register(const struct bpf_form *form, struct bpf_instruction instruction)
-{
-    switch (form->kind) {
-    case KIND_ALU:
-    case KIND_WIDE_LOAD:
-    case KIND_LOAD:
-        return instruction.dst;
-    case KIND_ATOMIC:
-        if (!form->fetches)
-            return -1;
-        return form->operation == OP_COMPARE_EXCHANGE ? 0 : instruction.src;
-    case KIND_PACKET_LOAD:
-    case KIND_CALL:
-        return 0;
-    default:
-        return -1;
-    }
 }
 
 bool bpf_set_target(const struct bpf_form *form, struct bpf_instruction *instruction, size_t pc,

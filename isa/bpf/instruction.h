@@ -226,7 +226,44 @@ const struct bpf_form *bpf_form_named(enum bpf_dialect dialect, const char *mnem
                                       enum bpf_field field);
 
 /* The register that the instruction writes, or -1. Calls and packet loads also spoil r1 to r5. */
-int bpf_written_register(const struct bpf_form *form, struct bpf_instruction instruction);
+static inline int bpf_written_register(const struct bpf_form *form,
+                                       struct bpf_instruction instruction)
+{
+    if (form->kind == KIND_ALU || form->kind == KIND_WIDE_LOAD || form->kind == KIND_LOAD)
+        return instruction.dst;
+    if (form->fetches)
+        return form->operation == OP_COMPARE_EXCHANGE ? 0 : instruction.src;
+    return form->kind == KIND_PACKET_LOAD || form->kind == KIND_CALL ? 0 : -1;
+}
+
+static inline bool bpf_form_accesses_memory(const struct bpf_form *form)
+{
+    return form->kind == KIND_LOAD || form->kind == KIND_STORE || form->kind == KIND_ATOMIC;
+}
+
+/* For such a form: the register that holds the address. */
+static inline unsigned bpf_base_register(const struct bpf_form *form,
+                                         struct bpf_instruction instruction)
+{
+    return form->kind == KIND_LOAD ? instruction.src : instruction.dst;
+}
+
+/* Writes both slots, however many the form takes. Operands that it does not have are ignored. */
+static inline void bpf_encode(struct bpf_instruction slots[2], const struct bpf_form *form,
+                              unsigned dst, unsigned src, int16_t offset, int64_t imm)
+{
+    unsigned fields = bpf_form_fields(form);
+    struct bpf_instruction fixed = form->fixed;
+    slots[0] = (struct bpf_instruction){
+        .opcode = fixed.opcode,
+        .dst = fields & FIELD_DST ? dst : fixed.dst,
+        .src = fields & FIELD_SRC ? src : fixed.src,
+        .offset = (int16_t)(fields & FIELD_OFFSET ? offset : fixed.offset),
+        .imm = fields & FIELD_IMM ? (int32_t)imm : fixed.imm,
+    };
+    bool is_wide = form->operands[1] == OPERAND_IMM64;
+    slots[1] = (struct bpf_instruction){.imm = is_wide ? (int32_t)(imm >> 32) : 0};
+}
 
 /* For OP_CALL_REGISTER: the number of the register that holds the address, which may be invalid. */
 static inline uint32_t bpf_called_register(const struct bpf_form *form,

@@ -125,6 +125,15 @@ static inline bool bpf_form_shifts(const struct bpf_form *form)
     return form->operation >= OP_LSH && form->operation <= OP_ARSH;
 }
 
+/* A division by the constant 0, or a shift by a constant beyond the width. RFC 9669 defines both,
+ * but the verifiers of Linux and Solana refuse them. */
+static inline bool bpf_immediate_is_extreme(const struct bpf_form *form, int32_t imm)
+{
+    return bpf_form_has(form, FIELD_IMM) &&
+           (bpf_form_divides(form) ? imm == 0
+                                   : bpf_form_shifts(form) && (uint32_t)imm >= form->bits);
+}
+
 /* For KIND_BRANCH. */
 static inline bool bpf_condition_holds(const struct bpf_form *form, uint64_t left, uint64_t right)
 {

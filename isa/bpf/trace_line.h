@@ -19,3 +19,5 @@ struct trace_line {
 };
 
 void trace_write_line(struct buffer *out, const struct trace_line *line);
+/* What a trace ends with. */
+void trace_write_memory(struct buffer *out, struct bytes memory);

@@ -1,6 +1,6 @@
 #include "isa/solana/shrinker.h"
 
-#include "isa/bpf/sbpf/names.h"
+#include "isa/bpf/sbpf_keys.h"
 #include "isa/solana/features.h"
 #include "isa/solana/programs.h"
 #include "isa/solana/spelling.h"

@@ -18,8 +18,8 @@ static bool assemble(const struct arguments *arguments, const struct program_inp
         return program_of_test_file(arguments, input, program, error);
     if (program->is_evm) {
         struct line_reader reader;
-        if (!line_reader_open(&reader, text_of_bytes(input->contents), error))
-            return FAIL_AT(error, "%s: ", input->name);
+        if (!line_reader_open_file(&reader, input->name, input->contents, error))
+            return false;
         return evm_assemble(arguments->arena, &reader, &program->evm, error) ||
                FAIL_AT(error, "%s:%u: ", input->name, reader.number);
     }

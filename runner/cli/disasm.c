@@ -15,6 +15,8 @@ static enum exit_status disasm_main(const struct arguments *arguments, struct er
     struct program_input input = {.name = "--program",
                                   .contents = bytes_of_text(text_of(hex ? hex : ""))};
     struct program program;
+    if (hex && count_program_inputs(arguments) > 0)
+        return UNUSABLE(error, "give one input");
     if (!read_dialect_flag(arguments, &program, error) ||
         (!hex && !read_program_input(arguments, &input, error)))
         return EXIT_UNUSABLE;

@@ -2,6 +2,7 @@
 
 #include "isa/bpf/ebpf.h"
 #include "isa/bpf/ebpf_elf.h"
+#include "isa/bpf/limits.h"
 #include "isa/bpf/sbpf/sbpf.h"
 #include "isa/evm/harness.h"
 #include "isa/evm/scenario.h"
@@ -17,13 +18,17 @@ const struct flag dialect_flag = {"isa", FLAG_VALUE, "NAME",
 const struct flag entry_flag = {"entry", FLAG_VALUE, "NAME",
                                 "The function of an ELF object to start from."};
 
+size_t count_program_inputs(const struct arguments *arguments)
+{
+    return arguments_count(arguments, NULL) + (arguments_value(arguments, &file_flag) != NULL) +
+           arguments_switch(arguments, &stdin_flag);
+}
+
 bool read_program_input(const struct arguments *arguments, struct program_input *input,
                         struct error *error)
 {
     const char *path = arguments_value(arguments, &file_flag);
-    if (arguments_count(arguments, NULL) + (path != NULL) +
-            arguments_switch(arguments, &stdin_flag) >
-        1)
+    if (count_program_inputs(arguments) > 1)
         return FAIL(error, "give one input");
     path = path ? path : arguments_value(arguments, NULL);
     const char *output = arguments_value(arguments, &output_file_flag);
@@ -115,6 +120,11 @@ bool program_of_test_file(const struct arguments *arguments, const struct progra
 /* Any real BPF instruction, and nearly all EVM code, has a control character in it. No text has. */
 static bool is_binary(struct bytes bytes)
 {
+    /* UTF-16, as PowerShell saves it, must be refused as text rather than taken for code. */
+    struct text text = text_of_bytes(bytes);
+    if ((text_take_prefix(&text, "\xff\xfe") || text_take_prefix(&text, "\xfe\xff")) &&
+        text.size >= 2 && !text.data[0] != !text.data[1])
+        return false;
     for (size_t i = 0; i < bytes.size; i++)
         if (bytes.data[i] < '\t' || (bytes.data[i] > '\r' && bytes.data[i] < ' '))
             return true;
@@ -134,21 +144,30 @@ static bool decode_hex(struct arena *arena, struct bytes *bytes, struct error *e
     return is_decoded;
 }
 
+bool check_entry_flag(const struct arguments *arguments, struct bytes input, struct error *error)
+{
+    if (!arguments_value(arguments, &entry_flag))
+        return true;
+    if (sbpf_is_elf(input))
+        return FAIL(error, "an sBPF file names its own entry, and takes no --entry");
+    return bytes_are_elf(input) || FAIL(error, "--entry is for an ELF object");
+}
+
 static bool read_object(const struct arguments *arguments, struct bytes object,
                         struct program *program, struct error *error)
 {
-    const char *entry = arguments_value(arguments, &entry_flag);
     if (program->dialect == DIALECT_EBPF && !sbpf_is_elf(object))
-        return ebpf_elf_read(arguments->arena, object, entry, &program->code, error);
+        return ebpf_elf_read(arguments->arena, object, arguments_value(arguments, &entry_flag),
+                             &program->code, error);
     struct sbpf_input input = sbpf_input_of_elf(object);
-    return entry ? FAIL(error, "an sBPF file names its own entry, and takes no --entry")
-                 : program_of_sbpf_input(arguments, &input, program, error);
+    return program_of_sbpf_input(arguments, &input, program, error);
 }
 
 static bool read_bytecode(struct arena *arena, struct bytes bytes, struct program *program,
                           struct error *error)
 {
-    if (!ebpf_code_of_input(arena, (struct ebpf_input){.program = bytes}, &program->code, error))
+    if (!ebpf_code_of_input(arena, (struct ebpf_input){.program = bytes}, &program->code, error) ||
+        !bpf_check_slot_count(program->code.count, error))
         return false;
     if (program->dialect == DIALECT_EBPF)
         return true;
@@ -162,10 +181,12 @@ static bool read_bytecode(struct arena *arena, struct bytes bytes, struct progra
 bool read_program(const struct arguments *arguments, const struct program_input *input,
                   struct program *program, struct error *error)
 {
-    if (input->is_test_file)
-        return program_of_test_file(arguments, input, program, error);
     struct bytes bytes = input->contents;
-    bool is_read = is_binary(bytes) || decode_hex(arguments->arena, &bytes, error);
+    if (input->is_test_file)
+        return check_entry_flag(arguments, bytes, error) &&
+               program_of_test_file(arguments, input, program, error);
+    bool is_read = (is_binary(bytes) || decode_hex(arguments->arena, &bytes, error)) &&
+                   check_entry_flag(arguments, bytes, error);
     if (program->is_evm)
         program->evm = bytes;
     else if (is_read)

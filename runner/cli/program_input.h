@@ -1,4 +1,5 @@
-/* The one input and one output of `asm` and `disasm`. */
+/* The one program that `asm`, `disasm`, `trace` and `generate` read, and the output of the first
+ * two. */
 #pragma once
 
 #include "isa/bpf/sbpf/program.h"
@@ -29,6 +30,7 @@ static inline bool program_is_empty(const struct program *program)
     return program->is_evm ? program->evm.size == 0 : program->code.count == 0;
 }
 
+size_t count_program_inputs(const struct arguments *arguments);
 bool read_program_input(const struct arguments *arguments, struct program_input *input,
                         struct error *error);
 bool open_program_input(struct arena *arena, const char *path, struct program_input *input,
@@ -36,6 +38,8 @@ bool open_program_input(struct arena *arena, const char *path, struct program_in
 /* Sets the dialect to that of --isa, or to eBPF. */
 bool read_dialect_flag(const struct arguments *arguments, struct program *program,
                        struct error *error);
+/* Fails if --entry is given for what is no eBPF object. */
+bool check_entry_flag(const struct arguments *arguments, struct bytes input, struct error *error);
 /* These two take the dialect from their input, and fail if --isa names another. */
 bool program_of_test_file(const struct arguments *arguments, const struct program_input *input,
                           struct program *program, struct error *error);

@@ -1,16 +1,13 @@
 /* `runner trace`: one case, or an ELF object, step by step on the model. */
 #include "isa/bpf/ebpf.h"
 #include "isa/bpf/ebpf_elf.h"
-#include "isa/bpf/sbpf/program.h"
 #include "isa/bpf/sbpf/sbpf.h"
-#include "runner/case/files.h"
 #include "runner/case/loader.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/program_input.h"
 
 static const struct flag memory_flag = {"memory", FLAG_VALUE, "HEX",
                                         "The memory for an ELF object."};
-static const struct flag entry_flag = {"entry", FLAG_VALUE, "NAME",
-                                       "The function of an ELF object to start from."};
 
 static bool flush(struct buffer *out)
 {
@@ -22,15 +19,15 @@ static bool flush(struct buffer *out)
 static bool link_object(const struct arguments *arguments, struct bytes object, struct bytes memory,
                         struct test_case *test, struct error *error)
 {
-    const char *entry = arguments_value(arguments, &entry_flag);
     if (sbpf_is_elf(object)) {
         struct sbpf_input input = sbpf_input_of_elf(object);
         input.memory = memory;
         *test = sbpf_case(arguments->arena, &input);
-        return !entry || FAIL(error, "an sBPF file names its own entry, and takes no --entry");
+        return true;
     }
     struct bpf_code code;
-    if (!ebpf_elf_read(arguments->arena, object, entry, &code, error))
+    if (!ebpf_elf_read(arguments->arena, object, arguments_value(arguments, &entry_flag), &code,
+                       error))
         return false;
     *test = ebpf_case(arguments->arena, code, memory);
     return true;
@@ -50,14 +47,15 @@ static bool case_of_object(const struct arguments *arguments, struct bytes objec
 static bool read_case(const struct arguments *arguments, const char *path, struct test_case *test,
                       struct error *error)
 {
-    struct bytes contents = {0};
-    if (!case_format_of(path) && !case_label_in(path) &&
-        !file_read(arguments->arena, path, &contents, error))
+    struct program_input input;
+    if (!open_program_input(arguments->arena, path, &input, error) ||
+        !check_entry_flag(arguments, input.contents, error))
         return false;
-    if (bytes_are_elf(contents))
-        return case_of_object(arguments, contents, test, error) || FAIL_AT(error, "%s: ", path);
-    if (arguments_value(arguments, &memory_flag) || arguments_value(arguments, &entry_flag))
-        return FAIL(error, "--memory and --entry are for an ELF object; a test file has its own");
+    if (bytes_are_elf(input.contents))
+        return case_of_object(arguments, input.contents, test, error) ||
+               FAIL_AT(error, "%s: ", input.name);
+    if (arguments_value(arguments, &memory_flag))
+        return FAIL(error, "--memory is for an ELF object; a test file has its own");
     return case_load_one(arguments->arena, path, test, error);
 }
 

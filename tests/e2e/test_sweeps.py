@@ -86,7 +86,7 @@ def test_the_way_a_file_is_saved_changes_no_program(runner, write, saved):
     [
         ("dialect ebpf", "1: a sweep file starts with 'version 1'"),
         ("version 2", "1: this runner reads version 1 of the sweep format, not 2"),
-        ("version 1; dialect wasm", "2: unknown dialect 'wasm'"),
+        ("version 1; dialect wasm", "2: unknown instruction set 'wasm'"),
         ("*sweep operations", "3: unknown template 'operations'"),
         ("*each form alu", "3: 'each' belongs under a 'sweep' line"),
         ("*sweep operation; each form addd", "4: 'addd' selects no instruction"),

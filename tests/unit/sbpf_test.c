@@ -1,7 +1,7 @@
-#include "isa/bpf/data_file.h"
+#include "isa/bpf/harness/data_file.h"
 #include "isa/bpf/sbpf/model.h"
-#include "isa/bpf/sbpf/names.h"
 #include "isa/bpf/sbpf/sbpf.h"
+#include "isa/bpf/sbpf_keys.h"
 #include "runner/judge/difference.h"
 #include "tests/unit/unit.h"
 

@@ -84,8 +84,7 @@ static bool follow_access(struct shadow *shadow, const struct bpf_form *form,
     uint64_t address = ebpf_model_address(shadow->machine);
     size_t size = form->bits / 8;
     uint8_t *shades =
-        shades_at(shadow, registers[form->kind == KIND_LOAD ? instruction.src : instruction.dst],
-                  address, size);
+        shades_at(shadow, registers[bpf_base_register(form, instruction)], address, size);
     if (!shades)
         return FAIL(error, "%s is not within the memory or a frame", form->mnemonic);
     uint8_t old =

@@ -6,8 +6,9 @@
 
 #include "isa/bpf/ebpf.h"
 #include "isa/bpf/ebpf_model.h"
-#include "isa/bpf/fuzz/linux_rules.h"
+#include "isa/bpf/fuzz/listing.h"
 #include "isa/bpf/fuzz/palette.h"
+#include "isa/bpf/semantics.h"
 
 enum {
     WORD = 8,
@@ -122,7 +123,7 @@ static void emit_fresh_number(struct generator *generator, const struct function
 static int32_t pick_immediate(struct generator *generator, const struct bpf_form *form)
 {
     int32_t imm = (int32_t)edgy_value(generator->random);
-    if (!linux_refuses_immediate(form, imm))
+    if (!bpf_immediate_is_extreme(form, imm))
         return imm;
     generator->offends_linux |= generator->may_offend_linux;
     if (generator->may_offend_linux)
@@ -329,7 +330,7 @@ static void emit_statement(struct generator *generator, struct function *functio
         emit_call(generator, function);
     else if (kind == KIND_ALU)
         emit(generator, pick_operands(generator, function, form));
-    else if (form && (kind == KIND_LOAD || kind == KIND_STORE || kind == KIND_ATOMIC))
+    else if (form && bpf_form_accesses_memory(form))
         emit_access(generator, function, form);
 }
 

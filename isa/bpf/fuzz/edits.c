@@ -204,6 +204,11 @@ static void simplify_constants(struct search *search, size_t at)
             return;
 }
 
+static bool is_all_zero(const uint8_t *bytes, size_t size)
+{
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
 static void simplify_memory(struct search *search)
 {
     for (size_t cut = search->best.memory.size; cut > 0; cut /= 2) {
@@ -217,6 +222,8 @@ static void simplify_memory(struct search *search)
     size_t size = search->best.memory.size;
     for (size_t run = size; run > 0 && size / run <= MOST_LINES_FOR_DETAIL; run /= 4) {
         for (size_t at = 0; at < size; at += run) {
+            if (is_all_zero(search->best.memory.data + at, smaller_of(run, size - at)))
+                continue;
             struct bpf_candidate cleared = search_splice(search, 0, 0, NULL, 0);
             uint8_t *memory = arena_copy(&search->scratch, cleared.memory.data, size);
             memset(memory + at, 0, smaller_of(run, size - at));

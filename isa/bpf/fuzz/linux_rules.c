@@ -1,5 +1,7 @@
 #include "isa/bpf/fuzz/linux_rules.h"
 
+#include "isa/bpf/semantics.h"
+
 enum {
     CALL_SPOILS = ARGUMENT_REGISTERS | 1
 };
@@ -7,28 +9,10 @@ enum {
 /* What holds before a line on every path to it, with a bit for each register. */
 struct knowledge {
     bool is_reached;
+    bool is_waiting; /* to be passed on */
     uint16_t numbers;
     uint16_t addresses;
 };
-
-bool linux_refuses_immediate(const struct bpf_form *form, int32_t imm)
-{
-    if (form->kind != KIND_ALU || !bpf_form_has(form, FIELD_IMM))
-        return false;
-    switch (form->operation) {
-    case OP_DIV:
-    case OP_SDIV:
-    case OP_MOD:
-    case OP_SMOD:
-        return imm == 0;
-    case OP_LSH:
-    case OP_RSH:
-    case OP_ARSH:
-        return (uint32_t)imm >= form->bits;
-    default:
-        return false;
-    }
-}
 
 static bool is_alu64(const struct bpf_form *form, enum bpf_operation operation)
 {
@@ -64,10 +48,10 @@ static bool is_sound(const struct bpf_line *line, struct knowledge known)
 {
     const struct bpf_form *form = line->form;
     struct bpf_instruction instruction = line->slots[0];
-    if (!known.is_reached || linux_refuses_immediate(form, instruction.imm))
+    if (!known.is_reached || bpf_immediate_is_extreme(form, instruction.imm))
         return false;
-    if (form->kind == KIND_LOAD || form->kind == KIND_STORE || form->kind == KIND_ATOMIC) {
-        unsigned base = form->kind == KIND_LOAD ? instruction.src : instruction.dst;
+    if (bpf_form_accesses_memory(form)) {
+        unsigned base = bpf_base_register(form, instruction);
         if (!(known.addresses & 1U << base) ||
             (base == FRAME_POINTER && instruction.offset % (form->bits / 8) != 0))
             return false;
@@ -92,47 +76,58 @@ static struct knowledge after(const struct bpf_line *line, struct knowledge know
     return known;
 }
 
-/* Returns whether `known` changed. */
-static bool arrive(struct knowledge *known, struct knowledge arriving)
+/* Knowledge only shrinks, a register at a time, so a line waits its turn a bounded number of times.
+ */
+struct flow {
+    struct knowledge *known; /* for each line, and for the end */
+    size_t *waiting;
+    size_t waiting_count;
+};
+
+static void arrive(struct flow *flow, size_t at, struct knowledge arriving)
 {
-    struct knowledge before = *known;
-    *known = arriving;
-    if (before.is_reached) {
-        known->numbers &= before.numbers;
-        known->addresses &= before.addresses;
+    struct knowledge *known = &flow->known[at];
+    if (known->is_reached) {
+        arriving.numbers &= known->numbers;
+        arriving.addresses &= known->addresses;
+        if (arriving.numbers == known->numbers && arriving.addresses == known->addresses)
+            return;
     }
-    return !before.is_reached || known->numbers != before.numbers ||
-           known->addresses != before.addresses;
+    if (!known->is_waiting)
+        flow->waiting[flow->waiting_count++] = at;
+    *known = arriving;
+    known->is_waiting = true;
 }
 
-static bool propagate(const struct bpf_listing *listing, struct knowledge *known)
+static void leave(struct flow *flow, const struct bpf_line *line, size_t at)
 {
-    bool has_changed = false;
-    for (size_t i = 0; i < listing->count; i++) {
-        const struct bpf_line *line = &listing->lines[i];
-        if (!known[i].is_reached)
-            continue;
-        struct knowledge there = known[i];
-        if (line_is(line, KIND_CALL) || line_is(line, KIND_WIDE_LOAD)) {
-            there.numbers &= ARGUMENT_REGISTERS;
-            there.addresses &= ARGUMENT_REGISTERS | 1U << FRAME_POINTER;
-        }
-        if (line->target != NO_LINE)
-            has_changed |= arrive(&known[line->target], there);
-        if (line_continues(line))
-            has_changed |= arrive(&known[i + 1], after(line, known[i]));
+    struct knowledge here = flow->known[at];
+    struct knowledge there = here;
+    if (line_is(line, KIND_CALL) || line_is(line, KIND_WIDE_LOAD)) {
+        there.numbers &= ARGUMENT_REGISTERS;
+        there.addresses &= ARGUMENT_REGISTERS | 1U << FRAME_POINTER;
     }
-    return has_changed;
+    if (line->target != NO_LINE)
+        arrive(flow, line->target, there);
+    if (line_continues(line))
+        arrive(flow, at + 1, after(line, here));
 }
 
 bool linux_rules_hold(struct arena *arena, const struct bpf_listing *listing)
 {
-    struct knowledge *known = ARENA_NEW(arena, struct knowledge, listing->count + 1);
-    known[0] = (struct knowledge){true, 1U << 2, 1U << 1 | 1U << FRAME_POINTER};
-    while (propagate(listing, known)) {
+    struct flow flow = {.known = ARENA_NEW(arena, struct knowledge, listing->count + 1),
+                        .waiting = ARENA_NEW(arena, size_t, listing->count + 1)};
+    arrive(&flow, 0,
+           (struct knowledge){
+               .is_reached = true, .numbers = 1U << 2, .addresses = 1U << 1 | 1U << FRAME_POINTER});
+    while (flow.waiting_count > 0) {
+        size_t at = flow.waiting[--flow.waiting_count];
+        flow.known[at].is_waiting = false;
+        if (at < listing->count)
+            leave(&flow, &listing->lines[at], at);
     }
     for (size_t i = 0; i < listing->count; i++)
-        if (!is_sound(&listing->lines[i], known[i]))
+        if (!is_sound(&listing->lines[i], flow.known[i]))
             return false;
     return true;
 }

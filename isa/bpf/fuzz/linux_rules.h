@@ -4,9 +4,7 @@
 
 #include "isa/bpf/fuzz/listing.h"
 
-/* A division by the constant 0, or a shift by a constant beyond the width. */
-bool linux_refuses_immediate(const struct bpf_form *form, int32_t imm);
-
 /* Also on paths that a run does not take: no register is read before it is written, addresses come
- * from r1 or r10 and are only moved and added to, and accesses through r10 are aligned. */
+ * from r1 or r10 and are only moved and added to, accesses through r10 are aligned, and no
+ * immediate is extreme. */
 bool linux_rules_hold(struct arena *arena, const struct bpf_listing *listing);

@@ -97,18 +97,8 @@ void listing_prune(struct arena *arena, struct bpf_listing *listing)
 struct bpf_line line_of_form(const struct bpf_form *form, unsigned dst, unsigned src,
                              int16_t offset, int64_t imm)
 {
-    struct bpf_line line = {form, {form->fixed}, NO_LINE};
-    unsigned fields = bpf_form_fields(form);
-    if (fields & FIELD_DST)
-        line.slots[0].dst = dst;
-    if (fields & FIELD_SRC)
-        line.slots[0].src = src;
-    if (fields & FIELD_OFFSET)
-        line.slots[0].offset = offset;
-    if (fields & FIELD_IMM)
-        line.slots[0].imm = (int32_t)imm;
-    if (form->operands[1] == OPERAND_IMM64)
-        line.slots[1].imm = (int32_t)(imm >> 32);
+    struct bpf_line line = {form, .target = NO_LINE};
+    bpf_encode(line.slots, form, dst, src, offset, imm);
     return line;
 }
 

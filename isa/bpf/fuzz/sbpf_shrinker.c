@@ -215,32 +215,45 @@ static size_t line_of_slot(const struct bpf_listing *listing, size_t slot)
 static struct bpf_listing with_addresses(struct shrinking *shrinking, struct bpf_listing listing,
                                          size_t slot_count)
 {
-    struct arena *arena = shrinking->arena;
-    struct bpf_observation *seen = ARENA_NEW(arena, struct bpf_observation, slot_count);
-    observe(shrinking, arena, shrinking->best, seen);
-    listing = listing_splice(arena, &listing, 0, 0, NULL, 0);
-    for (size_t i = 0, pc = 0; i < listing.count; pc += bpf_form_slots(listing.lines[i++].form))
-        if (calls_register(listing.lines[i].form) && seen[pc].is_number)
-            listing.lines[i].target = line_of_slot(&listing, seen[pc].value);
-    for (size_t i = listing.count; i-- > 0;) {
-        struct bpf_line call = listing.lines[i];
-        if (!calls_register(call.form) || call.target == NO_LINE)
-            continue;
-        struct bpf_line lines[] = {
-            sbpf_address_line(bpf_called_register(call.form, call.slots[0]), call.target), call};
-        lines[1].target = NO_LINE;
-        listing = listing_splice(arena, &listing, i, 1, lines, COUNT_OF(lines));
+    struct arena *scratch = &shrinking->scratch;
+    struct bpf_observation *seen = ARENA_NEW(scratch, struct bpf_observation, slot_count);
+    observe(shrinking, scratch, shrinking->best, seen);
+    struct bpf_listing edited = {listing.dialect, NULL, 0};
+    /* Until all lines have their places, a target is the slot that it had. */
+    size_t *slot_of = ARENA_NEW(scratch, size_t, listing.count + 1);
+    size_t *line_at = ARENA_NEW(scratch, size_t, slot_count);
+    for (size_t i = 0; i < listing.count; i++)
+        slot_of[i + 1] = slot_of[i] + bpf_form_slots(listing.lines[i].form);
+    for (size_t pc = 0; pc < slot_count; pc++)
+        line_at[pc] = NO_LINE;
+    for (size_t i = 0; i < listing.count; i++)
+        line_at[slot_of[i]] = i;
+    for (size_t i = 0; i < listing.count; i++) {
+        struct bpf_line line = listing.lines[i];
+        struct bpf_observation called = seen[slot_of[i]];
+        line_at[slot_of[i]] = edited.count;
+        if (calls_register(line.form) && called.is_number && line_at[called.value] != NO_LINE)
+            ARENA_APPEND(
+                shrinking->arena, edited.lines, edited.count,
+                sbpf_address_line(bpf_called_register(line.form, line.slots[0]), called.value));
+        line.target = line.target == NO_LINE ? NO_LINE : slot_of[line.target];
+        ARENA_APPEND(shrinking->arena, edited.lines, edited.count, line);
     }
-    return listing;
+    FOR_EACH (line, edited.lines, edited.count)
+        line->target = line->target == NO_LINE ? NO_LINE : line_at[line->target];
+    return edited;
 }
 
 static bool adopt_listing(struct shrinking *shrinking, const struct bpf_listing *listing)
 {
+    struct arena arena = {0};
     struct sbpf_input input;
     struct bpf_code code;
-    return listing_to_code(shrinking->arena, listing, &code) &&
-           input_with_code(shrinking, shrinking->arena, listing, code, &input) &&
-           adopt(shrinking, input);
+    bool is_adopted = listing_to_code(&arena, listing, &code) &&
+                      input_with_code(shrinking, &arena, listing, code, &input) &&
+                      adopt(shrinking, input);
+    arena_free(&arena);
+    return is_adopted;
 }
 
 /* The same program as bytecode that can be edited, if that diverges too. */
@@ -289,24 +302,38 @@ static void exit_before_fault(struct shrinking *shrinking, struct bpf_listing *l
     }
 }
 
-/* Clears unused fields, and returns whether the divergence needs something in one. */
-static bool clean_lines(struct shrinking *shrinking, struct bpf_listing *listing)
+static void clean_line(struct bpf_line *line)
 {
-    bool needs_dirt = false;
-    FOR_EACH (line, listing->lines, listing->count) {
-        struct bpf_line dirty = *line;
-        struct bpf_instruction slot = line->slots[0];
-        if (!line->form || line->form->operation == OP_CODE_ADDRESS)
-            continue;
-        *line = line_of_form(line->form, slot.dst, slot.src, slot.offset, line_immediate(line));
-        line->target = dirty.target;
-        if (memcmp(line->slots, dirty.slots, bpf_form_slots(line->form) * SLOT_SIZE) != 0 &&
-            !adopt_listing(shrinking, listing)) {
-            *line = dirty;
-            needs_dirt = true;
-        }
+    struct bpf_line dirty = *line;
+    struct bpf_instruction slot = line->slots[0];
+    if (!line->form || line->form->operation == OP_CODE_ADDRESS)
+        return;
+    *line = line_of_form(line->form, slot.dst, slot.src, slot.offset, line_immediate(line));
+    line->target = dirty.target;
+}
+
+/* Clears the unused fields of `count` lines, by halves where the divergence needs something in one,
+ * and returns whether it does. */
+static bool clean_lines(struct shrinking *shrinking, struct bpf_listing *listing, size_t first,
+                        size_t count)
+{
+    struct arena arena = {0};
+    struct bpf_line *lines = &listing->lines[first];
+    const struct bpf_line *dirty = arena_copy(&arena, lines, count * sizeof *lines);
+    bool has_changed = false;
+    for (size_t i = 0; i < count; i++) {
+        clean_line(&lines[i]);
+        has_changed |=
+            memcmp(lines[i].slots, dirty[i].slots, bpf_form_slots(lines[i].form) * SLOT_SIZE) != 0;
     }
-    return needs_dirt;
+    bool needs_dirt = has_changed && !adopt_listing(shrinking, listing);
+    if (needs_dirt)
+        memcpy(lines, dirty, count * sizeof *lines);
+    arena_free(&arena);
+    if (!needs_dirt || count == 1 || shrinking->oracle->is_spent(shrinking->oracle))
+        return needs_dirt;
+    needs_dirt = clean_lines(shrinking, listing, first, count / 2);
+    return clean_lines(shrinking, listing, first + count / 2, count - count / 2) || needs_dirt;
 }
 
 /* The version stays, so that the case stays within what the runtimes have. */
@@ -332,7 +359,7 @@ static struct reduction shrink_code(struct shrinking *shrinking, struct features
                                     struct bpf_listing listing)
 {
     struct arena *arena = shrinking->arena;
-    bool needs_dirt = clean_lines(shrinking, &listing);
+    bool needs_dirt = clean_lines(shrinking, &listing, 0, listing.count);
     exit_before_fault(shrinking, &listing);
     set_standard(shrinking);
     struct reduction reduction =

@@ -5,7 +5,7 @@
 
 #include "isa/bpf/fuzz/palette.h"
 #include "isa/bpf/fuzz/sbpf_listing.h"
-#include "isa/bpf/sbpf/names.h"
+#include "isa/bpf/sbpf_keys.h"
 #include "isa/bpf/semantics.h"
 
 enum {

@@ -107,7 +107,8 @@ static void widen_storage(struct search *search, struct bpf_candidate *candidate
     }
     size_t size = (candidate->memory.size + WORD_SIZE - 1) / WORD_SIZE * WORD_SIZE;
     uint8_t *memory = arena_zeroed(&search->scratch, size);
-    memcpy(memory, candidate->memory.data, candidate->memory.size);
+    if (size > 0)
+        memcpy(memory, candidate->memory.data, candidate->memory.size);
     candidate->memory = (struct bytes){memory, size};
 }
 
@@ -117,8 +118,7 @@ static bool adopt_relative(struct search *search, size_t at, const struct bpf_fo
     struct bpf_line relative = with_form(&line, form);
     if (search_adopt(search, search_splice(search, at, 1, &relative, 1)))
         return true;
-    if (form->bits <= line.form->bits ||
-        (form->kind != KIND_LOAD && form->kind != KIND_STORE && form->kind != KIND_ATOMIC))
+    if (form->bits <= line.form->bits || !bpf_form_accesses_memory(form))
         return false;
     struct bpf_candidate widened = search_splice(search, at, 1, &relative, 1);
     widen_storage(search, &widened);

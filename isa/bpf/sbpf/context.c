@@ -1,3 +1,4 @@
+#include "isa/bpf/limits.h"
 #include "isa/bpf/sbpf/loader.h"
 #include "isa/support/fields.h"
 
@@ -47,6 +48,8 @@ static bool check_regions(const struct sbpf_input *input, struct error *error)
 {
     uint64_t end = 0;
     uint64_t total = 0;
+    if (input->region_count > SBPF_MAX_REGIONS)
+        return FAIL(error, "the memory has more than the limit of %d regions", SBPF_MAX_REGIONS);
     for (size_t i = 0; i < input->region_count; i++) {
         struct sbpf_region region = input->regions[i];
         if (region.offset < end)
@@ -78,7 +81,7 @@ bool sbpf_check_input(const struct sbpf_input *input, struct error *error)
         return FAIL(error, "an ELF file names its own entry and functions");
     if (last_slot > 0 && last_slot >= bpf_code_of(input->program).count)
         return FAIL(error, "a function starts at slot %zu, outside the program", last_slot);
-    return check_regions(input, error);
+    return bpf_check_size("the program", input->program.size, error) && check_regions(input, error);
 }
 
 static void encode_regions(struct arena *arena, const struct sbpf_input *input,

@@ -32,6 +32,11 @@ static bool parse(const struct reading *reading, enum data_section section,
                               reading->error);
 }
 
+static bool read_text(const struct reading *reading, enum data_section section, const char **text)
+{
+    return data_read_text(reading->arena, reading->outline, section, text, reading->error);
+}
+
 static bool parse_size(struct text text, uint64_t largest, uint64_t *value, struct error *error)
 {
     return text_to_u64(text, 10, value, error) &&
@@ -43,7 +48,9 @@ static bool parse_size(struct text text, uint64_t largest, uint64_t *value, stru
 static bool read_number(const struct reading *reading, enum data_section section, uint64_t largest,
                         uint64_t *value)
 {
-    const char *text = data_section_text(reading->arena, reading->outline, section);
+    const char *text;
+    if (!read_text(reading, section, &text))
+        return false;
     if (text && (!*text || strchr(text, '\n')))
         return FAIL_IN(reading, section, "'-- %s' takes one number", data_section_name(section));
     return !text || parse_size(text_of(text), largest, value, reading->error) ||
@@ -106,16 +113,16 @@ static bool parse_function_line(struct text line, struct buffer *out, struct err
 {
     for (struct text word; (word = text_take_word(&line)).size > 0;) {
         uint64_t slot;
-        if (!parse_size(word, UINT32_MAX, &slot, error))
+        if (!parse_size(word, UINT32_MAX, &slot, error) ||
+            !data_append(out, &(uint32_t){slot}, sizeof(uint32_t), error))
             return false;
-        buffer_append(out, &(uint32_t){slot}, sizeof(uint32_t));
     }
     return true;
 }
 
 static bool read_options(const struct reading *reading, struct sbpf_input *input)
 {
-    struct data_words words = {reading->outline, .section = SECTION_OPTIONS};
+    struct data_lines words = data_lines_of(reading->outline, SECTION_OPTIONS);
     for (struct text word; data_next_word(&words, &word);) {
         if (text_spells(word, WORD_DEPLOY_CHECKS))
             input->deploy_checks = true;
@@ -165,7 +172,8 @@ static bool read_program(const struct reading *reading, struct sbpf_input *input
         return false;
     if (!has(reading, SECTION_ASM) && !has(reading, SECTION_RAW))
         return FAIL_IN(reading, SECTION_ISA, "there is no program; it goes under '-- asm'");
-    if (!has(reading, SECTION_RAW) && !has(reading, SECTION_FUNCTIONS))
+    struct data_lines raw = data_lines_of(reading->outline, SECTION_RAW);
+    if (!data_next_word(&raw, &(struct text){0}) && !has(reading, SECTION_FUNCTIONS))
         sbpf_link(reading->arena, bpf_code_of(input->program), input);
     return true;
 }
@@ -228,8 +236,10 @@ static bool read_words(const struct reading *reading, enum data_section section,
 static bool read_failure(const struct reading *reading, Sbpf__Effects *effects)
 {
     enum data_section section = has(reading, SECTION_FAULT) ? SECTION_FAULT : SECTION_ERROR;
-    const char *name = data_section_text(reading->arena, reading->outline, section);
+    const char *name;
     Sbpf__Error kind = SBPF_NO_ERROR;
+    if (!read_text(reading, section, &name))
+        return false;
     if (section == SECTION_FAULT && has(reading, SECTION_ERROR))
         return FAIL_IN(reading, section, "give '-- error' or '-- fault', not both");
     bool is_loader = name && text_spells(text_of(name), WORD_LOADER);
@@ -270,9 +280,9 @@ static bool parse_numbers(struct text line, struct buffer *out, struct error *er
 {
     for (struct text word; (word = text_take_word(&line)).size > 0;) {
         uint64_t number;
-        if (!text_to_u64(word, 10, &number, error))
+        if (!text_to_u64(word, 10, &number, error) ||
+            !data_append(out, &number, sizeof number, error))
             return false;
-        buffer_append(out, &number, sizeof number);
     }
     return true;
 }
@@ -368,26 +378,29 @@ static bool read_case(const struct reading *reading, uint32_t version, struct te
     if (!read_input(reading, &input))
         return false;
     *test = sbpf_case(reading->arena, &input);
-    test->cause = data_section_text(reading->arena, reading->outline, SECTION_CAUSE);
-    test->no_jit = data_section_text(reading->arena, reading->outline, SECTION_NO_JIT);
-    return read_expectation(reading, &input, test);
+    return read_text(reading, SECTION_CAUSE, &test->cause) &&
+           read_text(reading, SECTION_NO_JIT, &test->no_jit) &&
+           read_expectation(reading, &input, test);
 }
 
 bool sbpf_read_data(const struct case_file *file, const struct data_outline *outline,
                     unsigned dialects, struct error *error)
 {
-    struct reading reading = {file->arena, outline, error};
+    struct arena arena = {0};
+    struct reading reading = {&arena, outline, error};
     bool has_several = dialects & (dialects - 1);
+    bool is_read = true;
     for (uint32_t version = 0; version < SBPF_VERSION_COUNT; version++) {
-        struct test_case test;
         if (!(dialects & 1U << sbpf_dialect(version)))
             continue;
-        if (!read_case(&reading, version, &test))
-            return false;
+        arena_reset(&arena);
+        struct test_case test;
+        is_read = read_case(&reading, version, &test);
         test.path = file->path;
-        test.label = has_several ? arena_printf(file->arena, "v%u", version) : NULL;
-        if (!file->emit(file, &test))
+        test.label = has_several ? (char[]){'v', (char)('0' + version), '\0'} : NULL;
+        if (!is_read || !file->emit(file, &test))
             break;
     }
-    return true;
+    arena_free(&arena);
+    return is_read;
 }

@@ -1,13 +1,10 @@
 #include "isa/bpf/data_writer.h"
 
+#include "isa/bpf/disassembler.h"
 #include "isa/bpf/sbpf/data_format.h"
 #include "isa/bpf/sbpf/sbpf.h"
 
 #include <inttypes.h>
-
-enum {
-    ROW_SIZE = 2 * SLOT_SIZE
-};
 
 static void write_number(struct buffer *out, enum data_section section, uint64_t value)
 {
@@ -47,7 +44,7 @@ static void write_image(struct buffer *out, const Sbpf__Image *image)
     buffer_append_string(out, "\n");
     if (image->has_rodata) {
         data_write_header(out, SECTION_RODATA);
-        buffer_append_hex_rows(out, bytes_of_field(image->rodata), ROW_SIZE);
+        buffer_append_hex_rows(out, bytes_of_field(image->rodata), BPF_ROW_SIZE);
     }
 }
 
@@ -68,8 +65,7 @@ static void write_effects(struct buffer *out, const Sbpf__Effects *effects)
         data_write_text_section(out, is_fault ? SECTION_FAULT : SECTION_ERROR,
                                 failure_name(effects));
     if (registers.given & 1) {
-        data_write_header(out, SECTION_RESULT);
-        buffer_printf(out, "0x%" PRIx64 "\n", registers.values[0]);
+        data_write_result(out, registers.values[0]);
         registers.given &= ~1U;
     }
     write_registers(out, SECTION_REGISTERS_AFTER, registers);
@@ -98,13 +94,14 @@ static void write_expectation(struct buffer *out, const struct expectation *expe
 
 /* As assembly if linking that gives the same input again. */
 static void write_bytecode(struct arena *arena, struct buffer *out, const struct sbpf_input *input,
-                           struct bpf_code unlinked)
+                           struct bpf_code unlinked, bool expects_error)
 {
     struct sbpf_input again = *input;
     sbpf_link(arena, unlinked, &again);
-    bool as_raw = !bytes_equal(sbpf_encode_input(arena, &again), sbpf_encode_input(arena, input));
-    data_write_program(out, sbpf_dialect(input->version),
-                       as_raw ? bpf_code_of(input->program) : unlinked, as_raw);
+    enum bpf_dialect dialect = sbpf_dialect(input->version);
+    bool as_raw = !bytes_equal(sbpf_encode_input(arena, &again), sbpf_encode_input(arena, input)) ||
+                  (!expects_error && data_names_unknown_register(dialect, unlinked));
+    data_write_program(out, dialect, as_raw ? bpf_code_of(input->program) : unlinked, as_raw);
     if (as_raw && input->function_count > 0) {
         data_write_header(out, SECTION_FUNCTIONS);
         for (size_t i = 0; i < input->function_count; i++)
@@ -155,18 +152,22 @@ void sbpf_write_data(struct buffer *out, const struct test_case *test)
     struct sbpf_input input = sbpf_default_input(0);
     struct bpf_code code = {0};
     if (!sbpf_open_case(&arena, test, &input, &code, &error) && !input.is_elf)
-        buffer_printf(out, "# %s\n", error.message);
+        data_write_comment(out, error.message);
     data_write_text_section(out, SECTION_CAUSE, test->cause);
     data_write_header(out, SECTION_ISA);
     buffer_printf(out, "sbpf-v%u\n", input.version);
+    struct buffer expectation = {0};
+    write_expectation(&expectation, &test->expected);
     if (input.is_elf) {
         data_write_header(out, SECTION_ELF);
-        buffer_append_hex_rows(out, input.program, ROW_SIZE);
+        buffer_append_hex_rows(out, input.program, BPF_ROW_SIZE);
     } else {
-        write_bytecode(&arena, out, &input, code);
+        write_bytecode(&arena, out, &input, code,
+                       text_contains(buffer_text(&expectation), "-- error"));
     }
     write_surroundings(out, &input);
-    write_expectation(out, &test->expected);
+    buffer_append(out, expectation.data, expectation.size);
+    buffer_free(&expectation);
     data_write_text_section(out, SECTION_NO_JIT, test->no_jit);
     arena_free(&arena);
 }

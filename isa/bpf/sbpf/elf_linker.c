@@ -1,7 +1,7 @@
 /* The lenient loader's changes to a file. Tables are read from the original, and the values that
  * are relocated from the copy, so one relocation can build on another. */
 #include "isa/bpf/sbpf/elf.h"
-#include "isa/bpf/sbpf/names.h"
+#include "isa/bpf/sbpf_keys.h"
 #include "isa/bpf/semantics.h"
 
 #include <inttypes.h>

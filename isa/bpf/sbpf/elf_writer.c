@@ -1,6 +1,6 @@
 #include "isa/bpf/sbpf/elf_writer.h"
 
-#include "isa/bpf/sbpf/names.h"
+#include "isa/bpf/sbpf_keys.h"
 #include "isa/support/buffer.h"
 
 enum section {

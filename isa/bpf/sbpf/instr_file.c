@@ -4,9 +4,11 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 enum {
+    MAX_FILE_MEBIBYTES = 16,
     INSTR_BUDGET = 100,
     INSTR_REGISTER_COUNT = REGISTER_COUNT + 1, /* r11 may be named, though nothing can change it */
     WIDE_LOAD_OPCODE = 0x18,
@@ -23,6 +25,7 @@ enum ending {
 struct parser {
     const struct case_file *file;
     struct error *error;
+    struct arena case_arena;
     struct line_reader lines;
     struct text rest; /* of the current line */
     struct sbpf_input input;
@@ -40,19 +43,23 @@ struct parser {
     bool is_stopped;
 };
 
-static bool version_of_folder(const char *path, uint32_t *version)
+static bool version_of_name(const char *folder, uint32_t *version)
 {
-    const char *slash = strrchr(path, '/');
-    char *folder = slash ? strndup(path, slash - path + 1) : strdup(".");
-    char *real_folder = realpath(folder, NULL);
-    struct text name = text_of(real_folder ? basename(real_folder) : "");
+    struct text name = text_of(basename(folder));
     for (*version = 0; *version < SBPF_VERSION_COUNT; ++*version)
         if (text_spells(name, (char[]){'v', (char)('0' + *version), 0}) ||
             text_spells(name, bpf_dialect_name(sbpf_dialect(*version))))
-            break;
-    free(folder);
-    free(real_folder);
-    return *version < SBPF_VERSION_COUNT;
+            return true;
+    return false;
+}
+
+static bool version_of_folder(const struct case_file *file, uint32_t *version)
+{
+    const char *slash = strrchr(file->path, '/');
+    const char *folder = slash ? arena_copy(file->arena, file->path, slash - file->path) : ".";
+    char real_folder[PATH_MAX];
+    return version_of_name(folder, version) ||
+           (realpath(folder, real_folder) && version_of_name(real_folder, version));
 }
 
 /* Moves to the next token, over blanks and lines. False at the end of the file. */
@@ -121,6 +128,9 @@ static bool take_boundary(struct parser *parser, struct text name)
         return false;
     if (end < start)
         return FAIL(parser->error, "region boundaries must ascend");
+    if (parser->region_count == SBPF_MAX_REGIONS)
+        return FAIL(parser->error, "the input has more than the limit of %d regions",
+                    SBPF_MAX_REGIONS);
     ARENA_APPEND(parser->file->arena, parser->regions, parser->region_count,
                  (struct sbpf_region){start, end - start, false});
     return true;
@@ -172,10 +182,10 @@ static bool take_setting(struct parser *parser)
                        &(parser->is_expecting ? parser->expected : parser->registers)[number]);
 }
 
-static struct sbpf_input input_of(const struct parser *parser)
+static struct sbpf_input input_of(struct parser *parser)
 {
     struct sbpf_input input = parser->input;
-    struct bpf_instruction *slots = ARENA_NEW(parser->file->arena, struct bpf_instruction, 3);
+    struct bpf_instruction *slots = ARENA_NEW(&parser->case_arena, struct bpf_instruction, 3);
     size_t count = 0;
     slots[count++] = (struct bpf_instruction){parser->opcode, parser->dst, parser->src,
                                               (int16_t)parser->offset, (int32_t)parser->imm};
@@ -192,13 +202,13 @@ static struct sbpf_input input_of(const struct parser *parser)
     return input;
 }
 
-static Sbpf__Effects effects_of(const struct parser *parser)
+static Sbpf__Effects effects_of(struct parser *parser)
 {
     Sbpf__Effects effects = sbpf_effects_of_error(SBPF_NO_ERROR);
     if (parser->ending == ENDING_EXIT) {
         struct sbpf_registers registers = {.given = SBPF_ALL_REGISTERS};
         memcpy(registers.values, parser->expected, sizeof registers.values);
-        effects.registers = sbpf_registers_message(parser->file->arena, &registers);
+        effects.registers = sbpf_registers_message(&parser->case_arena, &registers);
     } else {
         effects.failed = effects.has_stage = true;
         effects.has_error = false;
@@ -209,7 +219,7 @@ static Sbpf__Effects effects_of(const struct parser *parser)
 
 static bool close_case(struct parser *parser)
 {
-    struct arena *arena = parser->file->arena;
+    struct arena *arena = &parser->case_arena;
     if (!parser->case_line)
         return true;
     if (parser->ending == ENDING_UNSAID)
@@ -229,6 +239,7 @@ static bool close_case(struct parser *parser)
     test.cause = arena_printf(arena, "sbpf-v%u opcode 0x%02x", parser->input.version,
                               parser->open_input.program.data[0]);
     parser->is_stopped = !parser->file->emit(parser->file, &test);
+    arena_reset(arena);
     return true;
 }
 
@@ -257,17 +268,21 @@ static bool take_token(struct parser *parser)
 bool instr_file_read(const struct case_file *file, struct error *error)
 {
     uint32_t version;
-    if (!version_of_folder(file->path, &version))
+    if (!version_of_folder(file, &version))
         return FAIL(error, "%s: its folder must name the sBPF version, v0 to v4, as in v0/%s",
                     file->path, basename(file->path));
+    if (file->contents.size > MAX_FILE_MEBIBYTES * MIB)
+        return FAIL(error, "%s: larger than the limit of %d MiB for an .instr file", file->path,
+                    MAX_FILE_MEBIBYTES);
     struct parser parser = {file, error, .rest = text_of(""), .input = sbpf_default_input(version)};
     parser.input.compute_budget = INSTR_BUDGET;
     parser.input.heap_size = 0;
-    if (!line_reader_open(&parser.lines, text_of_bytes(file->contents), error))
-        return FAIL_AT(error, "%s: ", file->path);
+    if (!line_reader_open_file(&parser.lines, file->path, file->contents, error))
+        return false;
     bool is_read = true;
     while (is_read && !parser.is_stopped && find_token(&parser))
         is_read = take_token(&parser);
-    return (is_read && (parser.is_stopped || close_case(&parser))) ||
-           FAIL_AT(error, "%s:%u: ", file->path, parser.lines.number);
+    is_read = is_read && (parser.is_stopped || close_case(&parser));
+    arena_free(&parser.case_arena);
+    return is_read || FAIL_AT(error, "%s:%u: ", file->path, parser.lines.number);
 }

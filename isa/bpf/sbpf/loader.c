@@ -1,7 +1,7 @@
 #include "isa/bpf/sbpf/loader.h"
 
 #include "isa/bpf/sbpf/elf.h"
-#include "isa/bpf/sbpf/names.h"
+#include "isa/bpf/sbpf_keys.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "isa/bpf/sbpf/model.h"
 
 #include "isa/bpf/helpers.h"
-#include "isa/bpf/sbpf/names.h"
 #include "isa/bpf/sbpf/verifier.h"
+#include "isa/bpf/sbpf_keys.h"
 #include "isa/bpf/semantics.h"
 
 static void reset(struct sbpf_machine *machine, const struct sbpf_input *input)
@@ -70,8 +70,8 @@ static Sbpf__Error calculate(struct sbpf_machine *machine, const struct bpf_form
 uint64_t sbpf_model_address(const struct sbpf_machine *machine)
 {
     struct bpf_instruction instruction = machine->code.slots[machine->pc];
-    bool loads = machine->forms[machine->pc]->kind == KIND_LOAD;
-    return machine->registers[loads ? instruction.src : instruction.dst] + instruction.offset;
+    return machine->registers[bpf_base_register(machine->forms[machine->pc], instruction)] +
+           instruction.offset;
 }
 
 static Sbpf__Error access_memory(struct sbpf_machine *machine, const struct bpf_form *form,

@@ -1,6 +1,8 @@
 #include "isa/bpf/sbpf/program.h"
 
 #include "isa/bpf/sbpf/elf_writer.h"
+#include "isa/bpf/sbpf_keys.h"
+#include "isa/support/table.h"
 
 bool sbpf_is_elf(struct bytes file)
 {
@@ -25,16 +27,32 @@ static struct sbpf_program program_of_image(struct arena *arena, const struct sb
                                  bpf_code_of(image->text), .entry_pc = image->entry_pc};
 }
 
+/* Before v3: the slots whose keys the code calls. */
+static void find_functions(struct arena *arena, struct sbpf_input *input)
+{
+    struct bpf_code code = bpf_code_of(input->program);
+    uint8_t call = bpf_form_named(sbpf_dialect(input->version), "call local", 0)->fixed.opcode;
+    struct table keys = {0};
+    FOR_EACH (slot, code.slots, code.count)
+        if (slot->opcode == call)
+            table_add(arena, &keys, (struct text){(const char *)&slot->imm, sizeof slot->imm},
+                      slot);
+    uint32_t *functions = NULL;
+    for (size_t pc = 0; pc < code.count; pc++) {
+        uint32_t key = sbpf_function_key(pc);
+        if (table_find(&keys, (struct text){(const char *)&key, sizeof key}))
+            ARENA_APPEND(arena, functions, input->function_count, pc);
+    }
+    input->functions = functions;
+}
+
 struct sbpf_program sbpf_program_of_bytecode(struct arena *arena, uint32_t version,
                                              struct bpf_code linked)
 {
     struct sbpf_input input = sbpf_default_input(version);
-    uint32_t *functions = ARENA_NEW(arena, uint32_t, linked.count);
-    for (size_t pc = 0; pc < linked.count; pc++)
-        functions[pc] = pc;
     input.program = bpf_code_bytes(linked);
-    input.functions = functions;
-    input.function_count = linked.count;
+    if (!sbpf_is_static(version))
+        find_functions(arena, &input);
     struct sbpf_image image;
     sbpf_load(arena, &input, &image, &(struct error){0});
     struct sbpf_program program = program_of_image(arena, &image);
@@ -49,6 +67,8 @@ bool sbpf_program_of_input(struct arena *arena, const struct sbpf_input *input,
                            struct sbpf_program *program, struct error *error)
 {
     struct sbpf_image image;
+    if (!sbpf_check_input(input, error))
+        return false;
     Sbpf__Error kind = sbpf_load(arena, input, &image, error);
     if (kind)
         return FAIL_AT(error, "%s: ", sbpf_error_name(kind));

@@ -4,10 +4,6 @@
 
 #include <inttypes.h>
 
-enum {
-    MEMORY_ROW_SIZE = 16
-};
-
 static Sbpf__Error trace_step(struct buffer *out, struct sbpf_machine *machine,
                               struct bpf_code unlinked)
 {
@@ -40,10 +36,7 @@ static void write_ending(struct buffer *out, const struct sbpf_machine *machine,
         buffer_printf(out, ", address 0x%" PRIx64 ",", sbpf_model_address(machine));
     buffer_printf(out, " after %" PRIu64 " compute units\n",
                   input->compute_budget - machine->units_left);
-    if (input->memory.size > 0) {
-        buffer_append_string(out, "memory:\n");
-        buffer_append_hex_rows(out, input->memory, MEMORY_ROW_SIZE);
-    }
+    trace_write_memory(out, input->memory);
 }
 
 static void trace_run(struct arena *arena, struct buffer *out, struct sbpf_input *input,

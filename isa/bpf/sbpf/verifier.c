@@ -14,12 +14,11 @@ static Sbpf__Error check_arithmetic(uint32_t version, const struct bpf_form *for
 {
     if (form->part_bits && instruction.imm != form->part_bits)
         return SBPF_FAIL(error, UnsupportedLEBEArgument, "a byte swap of %d bits", instruction.imm);
-    if (!bpf_form_has(form, FIELD_IMM))
-        return SBPF_NO_ERROR;
-    if (bpf_form_divides(form) && instruction.imm == 0)
-        return SBPF_FAIL(error, DivisionByZero, "%s by the immediate 0", form->mnemonic);
-    if (bpf_form_shifts(form) && (uint32_t)instruction.imm >= form->bits)
-        return SBPF_FAIL(error, ShiftWithOverflow, "%s by %d", form->mnemonic, instruction.imm);
+    if (bpf_immediate_is_extreme(form, instruction.imm))
+        return bpf_form_divides(form)
+                   ? SBPF_FAIL(error, DivisionByZero, "%s by the immediate 0", form->mnemonic)
+                   : SBPF_FAIL(error, ShiftWithOverflow, "%s by %d", form->mnemonic,
+                               instruction.imm);
     if (moves_frame_pointer(version, form, instruction) && instruction.imm % SBPF_FRAME_ALIGNMENT)
         return SBPF_FAIL(error, UnalignedImmediate, "r10 moves by multiples of %d, not by %d",
                          SBPF_FRAME_ALIGNMENT, instruction.imm);

@@ -12,6 +12,7 @@ enum {
     SBPF_FRAME_ALIGNMENT = 64, /* of `add r10, imm` */
     SBPF_DEFAULT_HEAP_SIZE = 32 * 1024,
     SBPF_MAX_HEAP_SIZE = 256 * 1024,
+    SBPF_MAX_REGIONS = 1024, /* Solana maps at most three for each of 255 accounts */
     SBPF_DEFAULT_BUDGET = 200 * 1000,
     SBPF_MAX_BUDGET = 1400 * 1000, /* of a Solana transaction, and so of a test file */
 };

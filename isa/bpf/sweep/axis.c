@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 enum {
-    MAX_RANGE = 4096,
+    MAX_VALUES = 100 * 1000, /* that the words of a file stand for */
 };
 
 #define WORDS(...) .words = ((const char *const[]){__VA_ARGS__, NULL})
@@ -81,34 +81,57 @@ struct point point_of_defaults(void)
 }
 
 struct reading {
+    struct axis_reader *reader;
     struct arena *arena;
     enum axis axis;
     struct axis_values *values;
     bool removes;
 };
 
+static struct text key_of(const uint64_t *number)
+{
+    return (struct text){(const char *)number, sizeof *number};
+}
+
+bool axis_has_value(const struct axis_values *values, uint64_t number)
+{
+    const struct axis_value *value = table_find(&values->by_number, key_of(&number));
+    return value && !value->is_removed;
+}
+
+void axis_drop_removed(struct axis_values *values)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < values->count; i++)
+        if (!values->items[i]->is_removed)
+            values->items[kept++] = values->items[i];
+    values->count = kept;
+}
+
 static void take(const struct reading *reading, uint64_t number, const char *text)
 {
     struct axis_values *values = reading->values;
-    size_t at = 0;
-    while (at < values->count && values->items[at].number != number)
-        at++;
-    if (at == values->count && !reading->removes)
-        ARENA_APPEND(reading->arena, values->items, values->count,
-                     (struct axis_value){number, text});
-    else if (at < values->count && reading->removes)
-        memmove(&values->items[at], &values->items[at + 1],
-                (--values->count - at) * sizeof *values->items);
+    struct axis_value *value = table_find(&values->by_number, key_of(&number));
+    reading->reader->value_count++;
+    if (value) {
+        value->is_removed = reading->removes;
+    } else if (!reading->removes) {
+        value =
+            arena_copy(reading->arena, &(struct axis_value){number, text, false}, sizeof *value);
+        table_add(reading->arena, &values->by_number, key_of(&value->number), value);
+        ARENA_APPEND(reading->arena, values->items, values->count, value);
+    }
 }
 
 static bool read_forms(const struct reading *reading, const char *word, struct error *error)
 {
+    struct axis_reader *reader = reading->reader;
+    if (!reader->form_names)
+        reader->form_names = form_names(reading->arena);
     bool is_found = false;
     for (size_t row = 0; row < bpf_form_count; row++) {
-        char name[FORM_NAME_SIZE];
-        form_name(&bpf_forms[row], name);
-        if (form_is_selected(&bpf_forms[row], name, word)) {
-            take(reading, row, arena_copy_string(reading->arena, name));
+        if (form_is_selected(&bpf_forms[row], reader->form_names[row], word)) {
+            take(reading, row, reader->form_names[row]);
             is_found = true;
         }
     }
@@ -127,7 +150,7 @@ static bool read_choice(const struct reading *reading, const char *word, struct 
             take(reading, i, word);
             return true;
         }
-        choices = arena_printf(reading->arena, "%s %s", choices, axis->words[i]);
+        choices = ARENA_JOIN(reading->arena, choices, " ", axis->words[i]);
     }
     return FAIL(error, "unknown %s '%.120s'; the choices are%s", axis->name, word, choices);
 }
@@ -156,9 +179,9 @@ static bool read_range(const struct axis_traits *axis, struct text word, int64_t
         !read_number(axis, dots ? text_after(word, size + 2) : word, &last, error))
         return false;
     *count = (uint64_t)last - (uint64_t)*first + 1;
-    return (*first <= last && *count - 1 < MAX_RANGE) ||
+    return (*first <= last && *count - 1 < MAX_VALUES) ||
            FAIL(error, "the range '%.*s' must rise, through at most %d values",
-                TEXT_ARGUMENTS(word), MAX_RANGE);
+                TEXT_ARGUMENTS(word), MAX_VALUES);
 }
 
 static uint64_t single_bit(uint64_t place)
@@ -211,13 +234,14 @@ static bool read_numbers(const struct reading *reading, const char *word, struct
     return true;
 }
 
-bool axis_read_word(struct arena *arena, enum axis axis, struct text word,
+bool axis_read_word(struct axis_reader *reader, enum axis axis, struct text word,
                     struct axis_values *values, struct error *error)
 {
-    struct reading reading = {arena, axis, values, text_take_prefix(&word, "!")};
-    const char *string = arena_copy(arena, word.data, word.size);
-    if (axis_holds_forms(axis))
-        return read_forms(&reading, string, error);
-    return axes[axis].words ? read_choice(&reading, string, error)
-                            : read_numbers(&reading, string, error);
+    struct reading reading = {reader, reader->arena, axis, values, text_take_prefix(&word, "!")};
+    const char *string = arena_copy(reader->arena, word.data, word.size);
+    bool is_read = axis_holds_forms(axis) ? read_forms(&reading, string, error)
+                   : axes[axis].words     ? read_choice(&reading, string, error)
+                                          : read_numbers(&reading, string, error);
+    return is_read && (reader->value_count <= MAX_VALUES ||
+                       FAIL(error, "the file names more than the limit of %d values", MAX_VALUES));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/bpf/instruction.h"
+#include "isa/support/table.h"
 
 enum axis {
     AXIS_FORM,
@@ -108,11 +109,13 @@ static inline const struct bpf_form *point_form(const struct point *point, enum 
 struct axis_value {
     uint64_t number; /* of a form, its row in the table; of a word, its enumerator */
     const char *text;
+    bool is_removed;
 };
 
 struct axis_values {
-    struct axis_value *items;
+    struct axis_value **items;
     size_t count;
+    struct table by_number;
 };
 
 const char *axis_name(enum axis axis);
@@ -126,6 +129,16 @@ static inline bool axis_holds_forms(enum axis axis)
 
 struct point point_of_defaults(void);
 
+/* For all the words of one file. Start all but the arena at zero. */
+struct axis_reader {
+    struct arena *arena;
+    size_t value_count;
+    const char **form_names;
+};
+
 /* Adds the values that one word of a sweep file stands for, or removes them if it starts with !. */
-bool axis_read_word(struct arena *arena, enum axis axis, struct text word,
+bool axis_read_word(struct axis_reader *reader, enum axis axis, struct text word,
                     struct axis_values *values, struct error *error);
+/* After the last word. */
+void axis_drop_removed(struct axis_values *values);
+bool axis_has_value(const struct axis_values *values, uint64_t number);

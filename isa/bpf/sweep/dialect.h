@@ -6,7 +6,6 @@
 struct program;
 
 struct sweep_dialect {
-    const char *name;
     enum bpf_dialect id;
     const struct harness *harness;
     int frame_size;

@@ -1,28 +1,17 @@
 #include "isa/bpf/ebpf.h"
 #include "isa/bpf/ebpf_model.h"
+#include "isa/bpf/semantics.h"
 #include "isa/bpf/sweep/program.h"
 
 static const char *why_refusable(const struct bpf_form *form, struct bpf_instruction instruction)
 {
     if (form->kind == KIND_ATOMIC && bpf_written_register(form, instruction) == instruction.dst)
         return "Linux refuses an atomic that fetches into its base register.";
-    if (form->kind != KIND_ALU || !bpf_form_has(form, FIELD_IMM))
+    if (!bpf_immediate_is_extreme(form, instruction.imm))
         return NULL;
-    switch (form->operation) {
-    case OP_DIV:
-    case OP_SDIV:
-    case OP_MOD:
-    case OP_SMOD:
-        return instruction.imm == 0 ? "Linux refuses a division by the constant 0." : NULL;
-    case OP_LSH:
-    case OP_RSH:
-    case OP_ARSH:
-        return (uint32_t)instruction.imm >= form->bits
-                   ? "Linux refuses a constant shift count beyond the operand's width."
-                   : NULL;
-    default:
-        return NULL;
-    }
+    return bpf_form_divides(form)
+               ? "Linux refuses a division by the constant 0."
+               : "Linux refuses a constant shift count beyond the operand's width.";
 }
 
 static enum status make_case(struct arena *arena, const struct program *program,
@@ -44,7 +33,6 @@ static enum status make_case(struct arena *arena, const struct program *program,
 }
 
 const struct sweep_dialect ebpf_sweep_dialect = {
-    .name = "ebpf",
     .id = DIALECT_EBPF,
     .harness = &ebpf_harness,
     .frame_size = EBPF_FRAME_SIZE,

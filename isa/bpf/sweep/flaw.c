@@ -24,7 +24,7 @@ static size_t emit_instance(struct program *program, const struct bpf_form *form
     struct operands operands = {.dst = DST, .src = SRC, .imm = SMALL_VALUE};
     program_set_constant(program, DST, SMALL_VALUE);
     program_set_constant(program, SRC, SMALL_VALUE);
-    if (form_accesses_memory(form)) {
+    if (bpf_form_accesses_memory(form)) {
         *(form->kind == KIND_LOAD ? &operands.src : &operands.dst) = FRAME_POINTER;
         operands.offset = -WORD_SIZE;
     }
@@ -79,14 +79,6 @@ static void write_open_end(struct program *program, const struct bpf_form *form)
         program_aim(program, pc, program_here(program) - 4);
 }
 
-static bool is_known_opcode(enum bpf_dialect dialect, uint64_t opcode)
-{
-    for (size_t row = 0; row < bpf_form_count; row++)
-        if (bpf_forms[row].fixed.opcode == opcode && bpf_form_is_in(&bpf_forms[row], dialect))
-            return true;
-    return false;
-}
-
 /* Returns the field, or 0 if the value does not fit it. */
 static enum bpf_field set_field(struct bpf_instruction *slot, enum flaw flaw, uint64_t value)
 {
@@ -138,7 +130,8 @@ static bool spoil(struct program *program, const struct twin *twin, const struct
         return true;
     case FLAW_OPCODE:
         program_slot(program, twin->running)->opcode = value;
-        return value <= UINT8_MAX && !is_known_opcode(program->tools->dialect->id, value);
+        return value <= UINT8_MAX && !bpf_loose_form_of(program->tools->dialect->id,
+                                                        *program_slot(program, twin->running));
     case FLAW_BEFORE_START:
         return has_target && bpf_set_target(form, hidden, twin->hidden, -1);
     case FLAW_PAST_END:

@@ -1,5 +1,6 @@
 #include "isa/bpf/sweep/forms.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
 static const char *const kind_names[] = {
@@ -9,7 +10,7 @@ static const char *const kind_names[] = {
     [KIND_EXIT] = "exit",
 };
 
-void form_name(const struct bpf_form *form, char name[FORM_NAME_SIZE])
+static const char *name_of(struct arena *arena, const struct bpf_form *form)
 {
     const struct bpf_form *namesakes[MAX_FORMS_A_MNEMONIC];
     enum bpf_dialect dialect = __builtin_ctz(form->dialects);
@@ -17,13 +18,23 @@ void form_name(const struct bpf_form *form, char name[FORM_NAME_SIZE])
     if (bpf_forms_named(dialect, form->mnemonic, namesakes) > 1)
         suffix = bpf_form_has(form, FIELD_IMM) && !bpf_form_has(form, FIELD_IS_REGISTER) ? "-imm"
                                                                                          : "-reg";
-    size_t size = strnlen(form->mnemonic, FORM_NAME_SIZE - sizeof "-imm");
-    for (size_t i = 0; i < size; i++)
-        name[i] = (char)(form->mnemonic[i] == ' ' ? '_' : form->mnemonic[i]);
-    memcpy(name + size, suffix, strlen(suffix) + 1);
+    char *name = ARENA_JOIN(arena, form->mnemonic, suffix);
+    for (char *space; (space = strchr(name, ' '));)
+        *space = '_';
+    return name;
+}
+
+const char **form_names(struct arena *arena)
+{
+    const char **names = ARENA_NEW(arena, const char *, bpf_form_count);
+    for (size_t row = 0; row < bpf_form_count; row++)
+        names[row] = name_of(arena, &bpf_forms[row]);
+    return names;
 }
 
 bool form_is_selected(const struct bpf_form *form, const char *name, const char *word)
 {
-    return strcmp(word, kind_names[form->kind]) == 0 || fnmatch(word, name, 0) == 0;
+    /* Most names differ from the word at once. */
+    return strcmp(word, kind_names[form->kind]) == 0 ||
+           ((*word == *name || !isalpha((uint8_t)*word)) && fnmatch(word, name, 0) == 0);
 }

@@ -38,7 +38,7 @@ struct scene {
 uint32_t axes_without_operand(const struct point *point)
 {
     const struct bpf_form *form = point_form(point, AXIS_FORM);
-    bool accesses = form_accesses_memory(form);
+    bool accesses = bpf_form_accesses_memory(form);
     uint32_t axes = accesses ? 0 : ON(BASE) | ON(OFFSET) | ON(PLACE) | ON(SKEW);
     if (!bpf_form_has(form, FIELD_DST))
         axes |= ON(DST) | ON(LEFT);
@@ -126,7 +126,7 @@ static bool place_access(const struct program *program, struct scene *scene,
     bool must_align = false;
     for (int i = 0; i < scene->step_count; i++) {
         const struct bpf_form *form = scene->steps[i].form;
-        size = larger_of(size, form_accesses_memory(form) ? form->bits / 8 : 0);
+        size = larger_of(size, bpf_form_accesses_memory(form) ? form->bits / 8 : 0);
         must_align |= form->kind == KIND_ATOMIC || form->group == GROUP_ACQUIRE_RELEASE;
     }
     if (!window_place(program, point, (int)size, must_align, &scene->window))

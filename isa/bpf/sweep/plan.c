@@ -1,12 +1,9 @@
 #include "isa/bpf/sweep/plan.h"
 
 enum {
-    MAX_POINTS = 10 * 1000 * 1000
-};
-
-static const struct sweep_dialect *const dialects[] = {
-    &ebpf_sweep_dialect,     &sbpf_sweep_dialects[0], &sbpf_sweep_dialects[1],
-    &sbpf_sweep_dialects[2], &sbpf_sweep_dialects[3], &sbpf_sweep_dialects[4],
+    MAX_FILE_MEBIBYTES = 1,
+    MAX_SWEEPS = 1000,
+    MAX_POINTS = 10 * 1000 * 1000,
 };
 
 static const struct sweep_template *const templates[] = {
@@ -15,18 +12,17 @@ static const struct sweep_template *const templates[] = {
     &flaw_template,      &edge_template,     &slot_template,
 };
 
-/* One line of a named list. */
 struct list {
-    struct text name;
-    struct text words;
+    struct text *lines;
+    size_t count;
 };
 
 struct parser {
     struct arena *arena;
     struct plan *plan;
     unsigned line;
-    struct list *lists;
-    size_t list_count;
+    struct table lists;
+    struct axis_reader values;
     struct sweep *sweep; /* the one being read */
     struct error *error;
 };
@@ -39,33 +35,40 @@ static const char *string_of(struct parser *parser, struct text text)
 static bool read_dialect(struct parser *parser, struct text name)
 {
     struct plan *plan = parser->plan;
-    const char *choices = "";
-    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
-        if (text_equals_any_case(name, dialects[i]->name)) {
-            ARENA_APPEND(parser->arena, plan->dialects, plan->dialect_count, dialects[i]);
-            return true;
-        }
-        choices = arena_printf(parser->arena, "%s %s", choices, dialects[i]->name);
-    }
-    return FAIL(parser->error, "unknown dialect '%.*s'; the choices are%s", TEXT_ARGUMENTS(name),
-                choices);
+    enum bpf_dialect id;
+    if (plan->sweep_count > 0)
+        return FAIL(parser->error, "name every dialect before the first sweep");
+    if (!bpf_dialect_named(name, &id, parser->error))
+        return false;
+    for (size_t i = 0; i < plan->dialect_count; i++)
+        if (plan->dialects[i]->id == id)
+            return FAIL(parser->error, "%s is named twice", bpf_dialect_name(id));
+    plan->dialects[plan->dialect_count++] =
+        id == DIALECT_EBPF ? &ebpf_sweep_dialect : &sbpf_sweep_dialects[id - DIALECT_SBPF_V0];
+    return true;
 }
 
 static bool read_dialects(struct parser *parser, struct text rest)
 {
+    struct text name = text_take_word(&rest);
     do
-        if (!read_dialect(parser, text_take_word(&rest)))
+        if (!read_dialect(parser, name))
             return false;
-    while (text_trim(rest).size > 0);
+    while ((name = text_take_word(&rest)).size > 0);
     return true;
 }
 
 static bool read_list(struct parser *parser, struct text rest)
 {
     struct text name = text_take_word(&rest);
-    if (text_trim(rest).size == 0)
+    if (text_take_word(&(struct text){rest.data, rest.size}).size == 0)
         return FAIL(parser->error, "a list needs a name and values, as in 'list small 0 1 2'");
-    ARENA_APPEND(parser->arena, parser->lists, parser->list_count, (struct list){name, rest});
+    struct list *list = table_find(&parser->lists, name);
+    if (!list) {
+        list = ARENA_NEW(parser->arena, struct list, 1);
+        table_add(parser->arena, &parser->lists, name, list);
+    }
+    ARENA_APPEND(parser->arena, list->lines, list->count, rest);
     return true;
 }
 
@@ -74,6 +77,8 @@ static bool read_sweep(struct parser *parser, struct text name)
     struct plan *plan = parser->plan;
     if (plan->dialect_count == 0)
         return FAIL(parser->error, "name the dialect before the first sweep, as in 'dialect ebpf'");
+    if (plan->sweep_count == MAX_SWEEPS)
+        return FAIL(parser->error, "the file has more than the limit of %d sweeps", MAX_SWEEPS);
     const char *choices = "";
     for (size_t i = 0; i < COUNT_OF(templates); i++) {
         if (text_equals(name, templates[i]->name)) {
@@ -82,7 +87,7 @@ static bool read_sweep(struct parser *parser, struct text name)
             parser->sweep = &plan->sweeps[plan->sweep_count - 1];
             return true;
         }
-        choices = arena_printf(parser->arena, "%s %s", choices, templates[i]->name);
+        choices = ARENA_JOIN(parser->arena, choices, " ", templates[i]->name);
     }
     return FAIL(parser->error, "unknown template '%.*s'; the choices are%s", TEXT_ARGUMENTS(name),
                 choices);
@@ -90,19 +95,15 @@ static bool read_sweep(struct parser *parser, struct text name)
 
 static bool read_listed_words(struct parser *parser, struct text name, struct dimension *dimension)
 {
-    const char *wanted = string_of(parser, name);
-    bool is_found = false;
-    for (size_t i = 0; i < parser->list_count; i++) {
-        if (!text_equals(parser->lists[i].name, wanted))
-            continue;
-        is_found = true;
-        struct text words = parser->lists[i].words;
-        for (struct text word; (word = text_take_word(&words)).size > 0;)
-            if (!axis_read_word(parser->arena, dimension->axis, word, &dimension->values,
+    const struct list *list = table_find(&parser->lists, name);
+    if (!list)
+        return FAIL(parser->error, "no list '%.*s' stands above this line", TEXT_ARGUMENTS(name));
+    FOR_EACH (line, list->lines, list->count)
+        for (struct text rest = *line, word; (word = text_take_word(&rest)).size > 0;)
+            if (!axis_read_word(&parser->values, dimension->axis, word, &dimension->values,
                                 parser->error))
-                return FAIL_AT(parser->error, "in $%.120s: ", wanted);
-    }
-    return is_found || FAIL(parser->error, "no list '%.120s' stands above this line", wanted);
+                return FAIL_AT(parser->error, "in $%.*s: ", TEXT_ARGUMENTS(name));
+    return true;
 }
 
 static const struct dimension *find_dimension(const struct sweep *sweep, enum axis axis)
@@ -125,7 +126,7 @@ static bool check_axis(struct parser *parser, struct text name, const struct dim
         const char *choices = "";
         for (enum axis axis = 0; axis < AXIS_COUNT; axis++)
             if (axes & 1U << axis)
-                choices = arena_printf(parser->arena, "%s %s", choices, axis_name(axis));
+                choices = ARENA_JOIN(parser->arena, choices, " ", axis_name(axis));
         return FAIL(parser->error, "'%s' has no axis '%.*s'; it has%s", template->name,
                     TEXT_ARGUMENTS(name), choices);
     }
@@ -133,6 +134,8 @@ static bool check_axis(struct parser *parser, struct text name, const struct dim
         return FAIL(parser->error, "this sweep already has '%s'", axis_name(dimension->axis));
     if (sweep->dimension_count == 0 && template->kinds && dimension->axis != AXIS_FORM)
         return FAIL(parser->error, "the first axis must be 'form'");
+    if (dimension->axis == AXIS_FLAW && find_dimension(sweep, AXIS_VALUE))
+        return FAIL(parser->error, "put 'flaw' before 'value'");
     if (sweep->dimension_count > 0 && dimension->makes_cases &&
         !sweep->dimensions[sweep->dimension_count - 1].makes_cases)
         return FAIL(parser->error, "put every 'each' before the first 'with'");
@@ -151,9 +154,9 @@ static bool check_values(struct parser *parser, const struct dimension *dimensio
          dimension->axis == AXIS_BUDGET))
         return FAIL(parser->error, "a case of '%s' holds one %s; use 'each'", template->name, name);
     for (size_t i = 0; axis_holds_forms(dimension->axis) && i < values->count; i++)
-        if (!(template->kinds & 1U << bpf_forms[values->items[i].number].kind))
+        if (!(template->kinds & 1U << bpf_forms[values->items[i]->number].kind))
             return FAIL(parser->error, "'%s' cannot test %s", template->name,
-                        values->items[i].text);
+                        values->items[i]->text);
     return true;
 }
 
@@ -166,11 +169,12 @@ static bool read_dimension(struct parser *parser, struct text rest, bool makes_c
     for (struct text word; (word = text_take_word(&rest)).size > 0;) {
         bool is_read = text_take_prefix(&word, "$")
                            ? read_listed_words(parser, word, &dimension)
-                           : axis_read_word(parser->arena, dimension.axis, word, &dimension.values,
-                                            parser->error);
+                           : axis_read_word(&parser->values, dimension.axis, word,
+                                            &dimension.values, parser->error);
         if (!is_read)
             return false;
     }
+    axis_drop_removed(&dimension.values);
     parser->sweep->dimensions[parser->sweep->dimension_count++] = dimension;
     return check_values(parser, &dimension);
 }
@@ -231,15 +235,14 @@ static const struct directive {
 static bool read_line(struct parser *parser, struct text line)
 {
     struct text name = text_take_word(&line);
+    FOR_EACH (directive, directives, COUNT_OF(directives))
+        if (text_equals(name, directive->name))
+            return directive->is_in_sweep && !parser->sweep
+                       ? FAIL(parser->error, "'%s' belongs under a 'sweep' line", directive->name)
+                       : directive->read(parser, text_trim(line));
     const char *choices = "";
-    for (size_t i = 0; i < COUNT_OF(directives); i++) {
-        if (!text_equals(name, directives[i].name))
-            choices = arena_printf(parser->arena, "%s %s", choices, directives[i].name);
-        else if (directives[i].is_in_sweep && !parser->sweep)
-            return FAIL(parser->error, "'%s' belongs under a 'sweep' line", directives[i].name);
-        else
-            return directives[i].read(parser, text_trim(line));
-    }
+    FOR_EACH (directive, directives, COUNT_OF(directives))
+        choices = ARENA_JOIN(parser->arena, choices, " ", directive->name);
     return FAIL(parser->error, "unknown word '%.*s'; a line starts with one of%s",
                 TEXT_ARGUMENTS(name), choices);
 }
@@ -255,26 +258,35 @@ static bool read_version(struct text line, struct error *error)
                 SWEEP_FORMAT_VERSION, TEXT_ARGUMENTS(line));
 }
 
+size_t sweep_point_count(const struct sweep *sweep)
+{
+    size_t points = 1;
+    for (size_t i = 0; i < sweep->dimension_count && points <= MAX_POINTS; i++)
+        points *= sweep->dimensions[i].values.count;
+    return points;
+}
+
 static bool check_sweep(const struct sweep *sweep, struct error *error)
 {
     if (sweep->dimension_count == 0 || !sweep->dimensions[0].makes_cases)
         return FAIL(error, "the sweep has no 'each' line to name its cases");
     if (sweep->template->axes & ON(THEN) && !find_dimension(sweep, AXIS_THEN))
         return FAIL(error, "the sweep has no 'then' to give the second instruction");
-    size_t points = 1;
-    for (size_t i = 0; i < sweep->dimension_count && points <= MAX_POINTS; i++)
-        points *= sweep->dimensions[i].values.count;
-    return points <= MAX_POINTS ||
+    return sweep_point_count(sweep) <= MAX_POINTS ||
            FAIL(error, "the sweep has more than %d combinations; split it", MAX_POINTS);
 }
 
 bool plan_read(const struct case_file *file, struct plan *plan, struct error *error)
 {
     struct line_reader reader;
-    if (!line_reader_open(&reader, text_of_bytes(file->contents), error))
-        return FAIL_AT(error, "%s: ", file->path);
+    if (file->contents.size > MAX_FILE_MEBIBYTES * MIB)
+        return FAIL(error, "%s: larger than the limit of %d MiB for a sweep file", file->path,
+                    MAX_FILE_MEBIBYTES);
+    if (!line_reader_open_file(&reader, file->path, file->contents, error))
+        return false;
     *plan = (struct plan){0};
-    struct parser parser = {.arena = file->arena, .plan = plan, .error = error};
+    struct parser parser = {
+        .arena = file->arena, .plan = plan, .values.arena = file->arena, .error = error};
     for (struct text line; line_reader_next(&reader, &line);) {
         bool is_first = parser.line == 0;
         parser.line = reader.number;

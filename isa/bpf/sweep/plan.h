@@ -24,7 +24,7 @@ struct sweep {
 };
 
 struct plan {
-    const struct sweep_dialect **dialects;
+    const struct sweep_dialect *dialects[DIALECT_COUNT];
     size_t dialect_count;
     struct sweep *sweeps;
     size_t sweep_count;
@@ -32,6 +32,9 @@ struct plan {
 
 /* On failure, `error` names the file, the line and the cause. */
 bool plan_read(const struct case_file *file, struct plan *plan, struct error *error);
+
+/* Its combinations, in one dialect. */
+size_t sweep_point_count(const struct sweep *sweep);
 
 /* Takes a cause apart: the text up to the next {axis}, and that axis or else AXIS_COUNT. False if
  * the braces hold no axis. */

@@ -91,20 +91,10 @@ void program_free(struct program *program)
 size_t program_emit(struct program *program, const struct bpf_form *form, struct operands operands)
 {
     size_t pc = program_here(program);
-    unsigned fields = bpf_form_fields(form);
-    struct bpf_instruction slot = form->fixed;
-    if (fields & FIELD_DST)
-        slot.dst = operands.dst;
-    if (fields & FIELD_SRC)
-        slot.src = operands.src;
-    if (fields & FIELD_OFFSET)
-        slot.offset = (int16_t)operands.offset;
-    if (fields & FIELD_IMM)
-        slot.imm = (int32_t)operands.imm;
-    struct bpf_instruction *slots = (void *)buffer_reserve(&program->code, 2 * sizeof slot);
-    slots[0] = slot;
-    slots[1] = (struct bpf_instruction){.imm = (int32_t)(operands.imm >> 32)};
-    int written = bpf_written_register(form, slot);
+    struct bpf_instruction *slots = (void *)buffer_reserve(&program->code, 2 * sizeof *slots);
+    bpf_encode(slots, form, operands.dst, operands.src, (int16_t)operands.offset,
+               (int64_t)operands.imm);
+    int written = bpf_written_register(form, slots[0]);
     if (form->kind == KIND_CALL || form->kind == KIND_EXIT)
         program->known = 0;
     else if (written >= 0)

@@ -1,6 +1,6 @@
 #include "isa/bpf/sbpf/model.h"
-#include "isa/bpf/sbpf/names.h"
 #include "isa/bpf/sbpf/sbpf.h"
+#include "isa/bpf/sbpf_keys.h"
 #include "isa/bpf/sweep/program.h"
 
 /* The first two helpers are the first two syscalls. A number beyond those stands for any. */
@@ -44,11 +44,10 @@ static enum status make_case(struct arena *arena, const struct program *program,
 
 #define VERSION(number, has_dynamic_frames)                                                        \
     {                                                                                              \
-        .name = "sbpf-v" #number, .id = DIALECT_SBPF_V##number, .harness = &sbpf_harness,          \
-        .frame_size = SBPF_FRAME_SIZE, .checks_at_run_time = true,                                 \
-        .callee_moves_frame = (has_dynamic_frames), .code_address = SBPF_CODE_ADDRESS,             \
-        .workspace_size = sizeof(struct sbpf_scratch), .helper_key = helper_key,                   \
-        .make_case = make_case,                                                                    \
+        .id = DIALECT_SBPF_V##number, .harness = &sbpf_harness, .frame_size = SBPF_FRAME_SIZE,     \
+        .checks_at_run_time = true, .callee_moves_frame = (has_dynamic_frames),                    \
+        .code_address = SBPF_CODE_ADDRESS, .workspace_size = sizeof(struct sbpf_scratch),          \
+        .helper_key = helper_key, .make_case = make_case,                                          \
     }
 
 const struct sweep_dialect sbpf_sweep_dialects[SBPF_VERSION_COUNT] = {

@@ -5,8 +5,6 @@
 #include "isa/bpf/sweep/plan.h"
 #include "isa/harness.h"
 
-#include <search.h>
-
 struct expansion {
     const struct case_file *file;
     const struct plan *plan;
@@ -21,10 +19,11 @@ struct expansion {
     /* Points that a runtime may refuse get a case of their own, so that it runs the others. */
     bool takes_refusable;
     bool has_left_out;
-    const char *label;
+    struct buffer label;
     size_t point_count; /* in the program */
     size_t case_count;  /* of the sweep */
-    void *labels;       /* a search tree of those given so far */
+    /* Only those that a later sweep could give again, so that memory stays flat. */
+    struct table given_labels;
     struct buffer text;
     struct arena case_arena;
 };
@@ -32,18 +31,23 @@ struct expansion {
 /* False stops the expansion. */
 typedef bool point_visitor(struct expansion *expansion);
 
+static uint32_t axes_ignored(const struct sweep *sweep, const struct point *point)
+{
+    return sweep->template->ignores ? sweep->template->ignores(point) : 0;
+}
+
 static bool walk(struct expansion *expansion, size_t index, size_t end, point_visitor *visit)
 {
     if (index == end)
         return visit(expansion);
-    const struct sweep_template *template = expansion->sweep->template;
     const struct dimension *dimension = &expansion->sweep->dimensions[index];
     enum axis axis = dimension->axis;
     expansion->texts[axis] = NULL;
-    if (template->ignores && template->ignores(&expansion->point) & 1U << axis)
+    if (axes_ignored(expansion->sweep, &expansion->point) & 1U << axis)
         return walk(expansion, index + 1, end, visit);
+    uint64_t otherwise = expansion->point.at[axis];
     for (size_t i = 0; i < dimension->values.count; i++) {
-        const struct axis_value *value = &dimension->values.items[i];
+        const struct axis_value *value = dimension->values.items[i];
         if (axis_holds_forms(axis) &&
             !bpf_form_is_in(&bpf_forms[value->number], expansion->program.tools->dialect->id))
             continue;
@@ -52,6 +56,7 @@ static bool walk(struct expansion *expansion, size_t index, size_t end, point_vi
         if (!walk(expansion, index + 1, end, visit))
             return false;
     }
+    expansion->point.at[axis] = otherwise;
     return true;
 }
 
@@ -63,19 +68,20 @@ static size_t naming_dimensions(const struct sweep *sweep)
     return count;
 }
 
-static const char *take_text(struct expansion *expansion, struct arena *arena)
+static const char *take_text(struct expansion *expansion)
 {
-    const char *text = arena_copy_string(arena, buffer_string(&expansion->text));
+    const char *text =
+        arena_copy(&expansion->case_arena, expansion->text.data, expansion->text.size);
     buffer_clear(&expansion->text);
     return text;
 }
 
-static void append_value(struct expansion *expansion, enum axis axis)
+static void append_value(struct buffer *out, const struct expansion *expansion, enum axis axis)
 {
-    struct buffer *out = &expansion->text;
     if (!expansion->texts[axis])
         return;
-    buffer_append_string(out, out->size > 0 ? "/" : "");
+    if (out->size > 0)
+        buffer_append_string(out, "/");
     if (axis != AXIS_FORM) {
         buffer_append_string(out, axis_name(axis));
         buffer_append_string(out, "=");
@@ -83,24 +89,57 @@ static void append_value(struct expansion *expansion, enum axis axis)
     buffer_append_string(out, expansion->texts[axis]);
 }
 
-static const char *make_label(struct expansion *expansion)
+static void write_label(struct expansion *expansion)
 {
+    struct buffer *label = &expansion->label;
+    buffer_clear(label);
     if (expansion->plan->dialect_count > 1)
-        buffer_append_string(&expansion->text, expansion->program.tools->dialect->name);
+        buffer_append_string(label, bpf_dialect_name(expansion->program.tools->dialect->id));
     for (size_t i = 0; i < naming_dimensions(expansion->sweep); i++)
-        append_value(expansion, expansion->sweep->dimensions[i].axis);
-    return take_text(expansion, expansion->file->arena);
+        append_value(label, expansion, expansion->sweep->dimensions[i].axis);
 }
 
 static const char *make_label_of_part(struct expansion *expansion)
 {
     const struct sweep *sweep = expansion->sweep;
-    buffer_printf(&expansion->text, "%s%.*s", expansion->label, (int)strlen(CASE_PARTS) - 1,
-                  CASE_PARTS);
+    buffer_append(&expansion->text, expansion->label.data, expansion->label.size);
+    buffer_append(&expansion->text, CASE_PARTS, strlen(CASE_PARTS) - 1);
     for (size_t i = naming_dimensions(sweep); i < sweep->dimension_count; i++)
         if (sweep->dimensions[i].values.count > 1)
-            append_value(expansion, sweep->dimensions[i].axis);
-    return take_text(expansion, expansion->file->arena);
+            append_value(&expansion->text, expansion, sweep->dimensions[i].axis);
+    return take_text(expansion);
+}
+
+/* The axes that a sweep would put in the point's label; none if it lacks one of the values. */
+static uint32_t axes_in_label(const struct sweep *sweep, const struct point *point)
+{
+    uint32_t ignored = axes_ignored(sweep, point);
+    uint32_t axes = 0;
+    FOR_EACH (dimension, sweep->dimensions, naming_dimensions(sweep)) {
+        if (ignored & 1U << dimension->axis)
+            continue;
+        if (!axis_has_value(&dimension->values, point->at[dimension->axis]))
+            return 0;
+        axes |= 1U << dimension->axis;
+    }
+    return axes;
+}
+
+/* The labels of one sweep differ, as its values do. */
+static bool claim_label(struct expansion *expansion)
+{
+    if (table_find(&expansion->given_labels, buffer_text(&expansion->label)))
+        return FAIL(expansion->error,
+                    "%s: an earlier case has this name; add an 'each' that tells them apart",
+                    buffer_string(&expansion->label));
+    const struct sweep *end = expansion->plan->sweeps + expansion->plan->sweep_count;
+    for (const struct sweep *later = expansion->sweep + 1; later < end; later++) {
+        uint32_t axes = axes_in_label(later, &expansion->point);
+        if (axes && axes == axes_in_label(expansion->sweep, &expansion->point))
+            table_add_name(expansion->file->arena, &expansion->given_labels,
+                           buffer_string(&expansion->label));
+    }
+    return true;
 }
 
 static const char *make_cause(struct expansion *expansion)
@@ -118,7 +157,7 @@ static const char *make_cause(struct expansion *expansion)
             buffer_append_string(&expansion->text,
                                  expansion->texts[axis] ? expansion->texts[axis] : "none");
     }
-    return take_text(expansion, &expansion->case_arena);
+    return take_text(expansion);
 }
 
 static bool write_point(struct expansion *expansion)
@@ -144,11 +183,6 @@ static bool write_point(struct expansion *expansion)
     return !program->problem;
 }
 
-static int compare_labels(const void *left, const void *right)
-{
-    return strcmp(left, right);
-}
-
 static bool make_case(struct expansion *expansion, const char *label, struct test_case *test)
 {
     const struct program *program = &expansion->program;
@@ -156,8 +190,6 @@ static bool make_case(struct expansion *expansion, const char *label, struct tes
     struct error *error = expansion->error;
     if (program->problem)
         return FAIL(error, "%s", program->problem);
-    if (*(const char **)tsearch(label, &expansion->labels, compare_labels) != label)
-        return FAIL(error, "an earlier case has this name; add an 'each' that tells them apart");
     enum status status = dialect->make_case(&expansion->case_arena, program, test, error);
     if (status != STATUS_OK && !dialect->checks_at_run_time &&
         !(status == STATUS_REJECTED && program->is_flawed))
@@ -166,7 +198,8 @@ static bool make_case(struct expansion *expansion, const char *label, struct tes
         return FAIL_AT(error, "one failure hides the case's other values; give it an 'each': ");
     test->label = label;
     test->cause = make_cause(expansion);
-    test->instruction = point_form(&expansion->point, AXIS_FORM)->mnemonic;
+    if (expansion->sweep->template->kinds)
+        test->instruction = point_form(&expansion->point, AXIS_FORM)->mnemonic;
     if (status == STATUS_OK)
         test->expected.can_refuse =
             program->can_refuse ? program->can_refuse : expansion->sweep->can_refuse;
@@ -186,12 +219,13 @@ static void write_program(struct expansion *expansion, size_t first)
 static bool emit_program(struct expansion *expansion, const char *label)
 {
     struct test_case test;
-    arena_reset(&expansion->case_arena);
     expansion->has_failed = !make_case(expansion, label, &test);
     if (expansion->has_failed)
         return FAIL_AT(expansion->error, "%s: ", label);
     test.has_parts = expansion->point_count > 1;
-    return expansion->file->emit(expansion->file, &test);
+    bool wants_more = expansion->file->emit(expansion->file, &test);
+    arena_reset(&expansion->case_arena);
+    return wants_more;
 }
 
 static bool emit_part(struct expansion *expansion)
@@ -204,24 +238,30 @@ static bool emit_case_or_parts(struct expansion *expansion)
 {
     struct text wanted = text_of(expansion->file->wanted ? expansion->file->wanted : "");
     const struct sweep *sweep = expansion->sweep;
+    const char *label = buffer_string(&expansion->label);
     expansion->case_count++;
-    if (text_take_prefix(&wanted, expansion->label) && text_take_prefix(&wanted, CASE_PARTS))
+    expansion->has_failed = !claim_label(expansion);
+    if (expansion->has_failed)
+        return false;
+    if (text_take_prefix(&wanted, label) && text_take_prefix(&wanted, CASE_PARTS))
         return walk(expansion, naming_dimensions(sweep), sweep->dimension_count, emit_part);
-    return emit_program(expansion, expansion->label);
+    return emit_program(expansion, label);
 }
 
 static bool emit_cases(struct expansion *expansion)
 {
     const char *wanted = expansion->file->wanted;
-    const char *label = expansion->label = make_label(expansion);
-    if (wanted && strncmp(wanted, label, smaller_of(strlen(wanted), strlen(label))) != 0)
+    struct buffer *label = &expansion->label;
+    write_label(expansion);
+    if (wanted &&
+        strncmp(wanted, buffer_string(label), smaller_of(strlen(wanted), label->size)) != 0)
         return true;
     expansion->takes_refusable = expansion->has_left_out = false;
     write_program(expansion, naming_dimensions(expansion->sweep));
     if (expansion->point_count > 0) {
         if (!emit_case_or_parts(expansion))
             return false;
-        expansion->label = arena_printf(expansion->file->arena, "%s/refusable", label);
+        buffer_append_string(label, "/refusable");
     }
     if (!expansion->has_left_out)
         return true;
@@ -242,11 +282,6 @@ static bool expand_sweep(struct expansion *expansion)
     expansion->has_failed = expansion->case_count == 0 && !expansion->file->wanted;
     return !expansion->has_failed ||
            FAIL(expansion->error, "no combination of these values makes a program");
-}
-
-static void leave_to_arena(void *label)
-{
-    (void)label;
 }
 
 static bool is_worth_expanding(const struct case_file *file, const struct plan *plan)
@@ -276,7 +311,7 @@ bool sweep_file_read(const struct case_file *file, struct error *error)
         if (!expand_sweep(&expansion))
             break;
     }
-    tdestroy(expansion.labels, leave_to_arena);
+    buffer_free(&expansion.label);
     program_free(&expansion.program);
     buffer_free(&expansion.text);
     arena_free(&expansion.case_arena);

@@ -1,4 +1,4 @@
-//! The meter, and the test syscalls of isa/bpf/sbpf/names.h.
+//! The meter, and the test syscalls of isa/bpf/sbpf_keys.h.
 
 use solana_sbpf::declare_builtin_function;
 use solana_sbpf::memory_region::{AccessType, MemoryMapping};

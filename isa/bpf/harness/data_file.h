@@ -1,4 +1,4 @@
-/* Reads a `.data` file, which holds one case. docs/test-files.md describes the format. */
+/* Reads a `.data` file, of eBPF or sBPF. docs/test-files.md describes the format. */
 #pragma once
 
 #include "isa/case.h"

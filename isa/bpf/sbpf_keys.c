@@ -1,4 +1,4 @@
-#include "isa/bpf/sbpf/names.h"
+#include "isa/bpf/sbpf_keys.h"
 
 #include "isa/support/text.h"
 
