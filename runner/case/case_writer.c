@@ -23,16 +23,25 @@ struct bytes case_to_file(struct arena *arena, const struct test_case *test, con
     return contents;
 }
 
+static bool continues_character(char byte)
+{
+    return ((uint8_t)byte & 0xc0) == 0x80;
+}
+
 const char *file_stem_of(struct arena *arena, const char *name)
 {
-    char *stem = ARENA_NEW(arena, char, LONGEST_STEM + 1);
+    struct buffer printable = {0};
+    append_printable(&printable, name);
+    char *stem = ARENA_NEW(arena, char, printable.size + 1);
     size_t size = 0;
-    for (; *name && size < LONGEST_STEM; name++) {
-        if (isalnum((uint8_t)*name) || (size > 0 && strchr("-_", *name)))
+    for (name = buffer_string(&printable);
+         *name && (size < LONGEST_STEM || continues_character(*name)); name++) {
+        if (isalnum((uint8_t)*name) || !isascii(*name) || (size > 0 && strchr("-_", *name)))
             stem[size++] = *name;
         else if (size > 0 && stem[size - 1] != '-')
             stem[size++] = '-';
     }
+    buffer_free(&printable);
     while (size > 0 && stem[size - 1] == '-')
         stem[--size] = '\0';
     return size > 0 ? stem : "case";

@@ -7,16 +7,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static const char ignore_marker[] = ".lockstep-ignore";
+static const char leads_out[] =
+    "a link that leads out of the test tree; to follow it, name it on the command line too";
 
 struct folder {
     const char *path;
     struct stat identity;
     const struct folder *parent;
+    bool is_outside;
 };
 
 struct search {
@@ -40,6 +44,21 @@ static bool leads_back(const struct folder *folder)
             above->identity.st_ino == folder->identity.st_ino)
             return true;
     return false;
+}
+
+bool path_is_inside(const char *real_path, const char *folder)
+{
+    char real_folder[PATH_MAX];
+    if (!folder || !realpath(folder, real_folder))
+        return false;
+    size_t size = strlen(real_folder);
+    return strncmp(real_path, real_folder, size) == 0 && (real_path[size] == '/' || size == 1);
+}
+
+static bool stays_inside(const struct search *search, const char *path)
+{
+    char real_path[PATH_MAX];
+    return realpath(path, real_path) && path_is_inside(real_path, search->tree);
 }
 
 bool is_any_file(const char *name)
@@ -67,10 +86,14 @@ static void consider(const struct search *search, const struct folder *folder,
         if (is_test || entry->d_type == DT_DIR)
             add(search, inner.path, strerror(errno));
     } else if (S_ISDIR(inner.identity.st_mode)) {
+        inner.is_outside = entry->d_type != DT_DIR && !stays_inside(search, inner.path);
         if (!leads_back(&inner))
             search_folder(search, &inner);
     } else if (is_test) {
-        add(search, inner.path, S_ISREG(inner.identity.st_mode) ? NULL : "not a regular file");
+        add(search, inner.path,
+            !S_ISREG(inner.identity.st_mode)   ? "not a regular file"
+            : stays_inside(search, inner.path) ? NULL
+                                               : leads_out);
     }
 }
 
@@ -82,8 +105,11 @@ static void search_folder(const struct search *search, const struct folder *fold
         return;
     }
     /* A folder that the user names is searched, marked or not. */
-    if (!folder->parent || search->is_wanted == is_any_file ||
-        faccessat(dirfd(directory), ignore_marker, F_OK, 0) != 0)
+    bool is_wanted = !folder->parent || search->is_wanted == is_any_file ||
+                     faccessat(dirfd(directory), ignore_marker, F_OK, 0) != 0;
+    if (is_wanted && folder->is_outside)
+        add(search, folder->path, leads_out);
+    else if (is_wanted)
         for (const struct dirent *entry; (entry = readdir(directory));)
             consider(search, folder, entry);
     closedir(directory);
@@ -177,7 +203,15 @@ static int compare_files_then_trees(const void *left_file, const void *right_fil
 {
     const struct test_file *left = left_file;
     const struct test_file *right = right_file;
-    return compare_files(left, right) ?: (int)strlen(left->tree) - (int)strlen(right->tree);
+    return compare_files(left, right) ?: (right->problem == leads_out) - (left->problem == leads_out) ?: (int)strlen(left->tree) - (int)strlen(right->tree);
+}
+
+/* Whether `next`, which follows it in path order, shows that the user has named the link too. */
+static bool is_named_link(const struct test_file *link, const struct test_file *next)
+{
+    struct text rest = text_of(next->path);
+    return link->problem == leads_out && text_take_prefix(&rest, link->path) &&
+           (rest.size == 0 || rest.data[0] == '/');
 }
 
 void test_files_sort(struct test_files *files)
@@ -189,7 +223,9 @@ void test_files_sort(struct test_files *files)
     for (size_t i = 1; i < files->count; i++) {
         const struct test_file *last = &files->items[kept - 1];
         bool is_covered = !last->label && strcmp(last->path, files->items[i].path) == 0;
-        if (!is_covered && compare_files(last, &files->items[i]) != 0)
+        if (is_named_link(last, &files->items[i]))
+            files->items[kept - 1] = files->items[i];
+        else if (!is_covered && compare_files(last, &files->items[i]) != 0)
             files->items[kept++] = files->items[i];
     }
     files->count = kept;

@@ -22,8 +22,9 @@ struct test_files {
 };
 
 /* Adds a file, a "file:label", or all test files under a folder, except those in folders that are
- * hidden or hold a `.lockstep-ignore`, and except our own reports. Fails if the path does not
- * exist. */
+ * hidden or hold a `.lockstep-ignore`, and except our own reports. A link that leads out of the
+ * folder is a file with a problem, unless it is added itself too. Fails if the path does not exist.
+ */
 bool test_files_add(struct arena *arena, struct test_files *files, const char *path,
                     struct error *error);
 
@@ -32,6 +33,9 @@ bool files_add_wanted(struct arena *arena, struct test_files *files, const char 
                       bool (*is_wanted)(const char *name), struct error *error);
 /* For a copy of a tree: it also wants hidden files and marked folders, but never `.git`. */
 bool is_any_file(const char *name);
+
+/* `real_path` is as realpath() gives it. `folder` may be NULL. */
+bool path_is_inside(const char *real_path, const char *folder);
 
 /* Where the label starts in "file:label"; NULL if the name is not of that form. */
 const char *case_label_in(const char *name);

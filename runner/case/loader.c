@@ -19,15 +19,6 @@ struct loading {
     bool is_left; /* see `largest_file` */
 };
 
-static bool is_inside(const char *real_path, const char *folder)
-{
-    char real_folder[PATH_MAX];
-    if (!folder || !realpath(folder, real_folder))
-        return false;
-    size_t size = strlen(real_folder);
-    return strncmp(real_path, real_folder, size) == 0 && (real_path[size] == '/' || size == 1);
-}
-
 static bool include(const struct case_file *file, const char *name, struct bytes *contents,
                     struct error *error)
 {
@@ -39,10 +30,10 @@ static bool include(const struct case_file *file, const char *name, struct bytes
     struct stat found;
     if (!realpath(path, real_path) || stat(real_path, &found))
         return FAIL(error, "%s: %s", path, strerror(errno));
-    bool is_near = is_inside(real_path, *folder ? folder : ".");
-    if (!is_near && is_inside(real_path, source->tree)) {
+    bool is_near = path_is_inside(real_path, *folder ? folder : ".");
+    if (!is_near && path_is_inside(real_path, source->tree)) {
         loading->tree_size = test_file_name_in_tree(source) - source->path;
-    } else if (!is_near && !is_inside(real_path, source->marked_tree)) {
+    } else if (!is_near && !path_is_inside(real_path, source->marked_tree)) {
         return FAIL(error,
                     "%s is outside the test tree %s; run a folder that holds both, or name the "
                     "test as THAT_FOLDER" TREE_MARK "REST_OF_PATH",

@@ -19,6 +19,8 @@ enum {
 
 static bool fail_on(struct error *error, const char *path)
 {
+    if (strcmp(path, "-") == 0)
+        path = "cannot write to standard output";
     return FAIL(error, "%s: %s", path, strerror(errno));
 }
 

@@ -1,13 +1,14 @@
 /* `runner export`: any selection of cases as plain files in one flat folder, which is all that
  * bpf_conformance's runner searches. */
+#include "isa/support/table.h"
 #include "runner/case/case_writer.h"
 #include "runner/case/files.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/shared_flags.h"
 #include "runner/report/printable.h"
 
-#include <search.h>
-#include <unistd.h>
+#include <ctype.h>
+#include <sys/stat.h>
 
 /* Marks a file as ours to replace. */
 #define EXPORT_MARK "Exported from "
@@ -19,54 +20,59 @@ struct exporter {
     struct arena scratch;
     const char *folder;
     struct selection selection;
-    void *paths; /* those written, as a tree */
+    struct table uses; /* how often each name has been wanted */
     size_t written;
     size_t left_out;
     size_t bad_files;
     struct error *error;
 };
 
-static int compare_paths(const void *left, const void *right)
+/* False if something is there that no export wrote. */
+static bool is_free(struct arena *arena, const char *path, struct bytes *present)
 {
-    return strcmp(left, right);
-}
-
-static void leave_to_arena(void *path)
-{
-    (void)path;
-}
-
-static bool is_free(struct exporter *exporter, const char *path)
-{
-    struct bytes contents;
-    struct error error;
-    if (tfind(path, &exporter->paths, compare_paths))
-        return false;
-    if (access(path, F_OK) != 0)
+    struct stat file;
+    *present = (struct bytes){0};
+    if (lstat(path, &file) != 0)
         return true;
-    struct text text = file_read(&exporter->scratch, path, &contents, &error)
-                           ? text_of_bytes(contents)
-                           : text_of("");
+    if (!S_ISREG(file.st_mode) || !file_read(arena, path, present, &(struct error){0}))
+        return false;
+    struct text text = text_of_bytes(*present);
     text_take_until(&text, ' '); /* what starts a comment in this format */
     return text_take_prefix(&text, EXPORT_MARK);
 }
 
+/* Names that differ only in case are one name to some file systems. */
+static unsigned *uses_of(struct exporter *exporter, const char *stem, const char *extension)
+{
+    char *name = arena_printf(&exporter->scratch, "%s%s", stem, extension);
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)tolower((uint8_t)*letter);
+    unsigned *uses = table_find(&exporter->uses, text_of(name));
+    if (!uses) {
+        uses = ARENA_NEW(exporter->arena, unsigned, 1);
+        table_add(exporter->arena, &exporter->uses,
+                  text_of(arena_copy_string(exporter->arena, name)), uses);
+    }
+    return uses;
+}
+
 static const char *choose_path(struct exporter *exporter, const struct test_file *file,
-                               const struct test_case *test)
+                               const struct test_case *test, struct bytes *present)
 {
     struct arena *scratch = &exporter->scratch;
+    const char *extension = test->harness->extension;
     struct text within_tree = text_of(test_file_name_in_tree(file));
     if (case_format_of(file->path))
         within_tree.size = strrchr(within_tree.data, '.') - within_tree.data;
     const char *stem =
         file_stem_of(scratch, arena_printf(scratch, "%.*s %s", (int)within_tree.size,
                                            within_tree.data, test->label ? test->label : ""));
-    const char *path =
-        arena_printf(scratch, "%s/%s%s", exporter->folder, stem, test->harness->extension);
-    for (unsigned number = 2; !is_free(exporter, path); number++)
-        path = arena_printf(scratch, "%s/%s.%u%s", exporter->folder, stem, number,
-                            test->harness->extension);
-    tsearch(arena_copy_string(exporter->arena, path), &exporter->paths, compare_paths);
+    unsigned *uses = uses_of(exporter, stem, extension);
+    const char *path;
+    do
+        path = arena_printf(scratch, "%s/%s%s%s", exporter->folder, stem,
+                            ++*uses > 1 ? arena_printf(scratch, ".%u", *uses) : "", extension);
+    while (!is_free(scratch, path, present));
     return path;
 }
 
@@ -88,8 +94,10 @@ static bool export_case(void *owner, const struct test_file *file, const struct 
     }
     const char *heading = arena_printf(scratch, EXPORT_MARK "%s", test_case_name(scratch, test));
     exporter->written++;
-    return file_write(choose_path(exporter, file, test), case_to_file(scratch, test, heading),
-                      exporter->error);
+    struct bytes present;
+    const char *path = choose_path(exporter, file, test, &present);
+    struct bytes contents = case_to_file(scratch, test, heading);
+    return bytes_equal(contents, present) || file_write(path, contents, exporter->error);
 }
 
 static enum exit_status export_main(const struct arguments *arguments, struct error *error)
@@ -105,7 +113,6 @@ static enum exit_status export_main(const struct arguments *arguments, struct er
                    read_selection_flags(arguments, &exporter.selection, error) &&
                    directory_make(exporter.folder, error) &&
                    cases_load(&files, filter, export_case, &exporter);
-    tdestroy(exporter.paths, leave_to_arena);
     arena_free(&exporter.scratch);
     if (!is_done)
         return EXIT_UNUSABLE;

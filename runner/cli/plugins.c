@@ -23,7 +23,7 @@ static void describe_plugin(struct rig_settings *settings, const char *name, con
 {
     struct error reason;
     struct buffer line = {0};
-    settings->plugins[0].path = folder;
+    settings->plugins[0] = (struct plugin_choice){.path = folder};
     struct rig *rig = rig_open(settings, &reason);
     buffer_printf(&line, "%-11s ", name);
     if (rig && rig_await_ready(rig, &reason)) {

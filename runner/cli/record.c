@@ -4,6 +4,8 @@
 #include "runner/judge/recorder.h"
 #include "runner/report/printable.h"
 
+#define COMMIT_INTERVAL (250 * MILLISECOND)
+
 static const struct flag memory_flag = {"memory", FLAG_SWITCH, NULL,
                                         "Also record the memory afterwards."};
 static const struct flag force_flag = {"force", FLAG_SWITCH, NULL,
@@ -13,7 +15,21 @@ struct recording {
     struct rig *rig;
     struct record_settings settings;
     size_t counts[RECORD_RESULT_COUNT];
+    struct buffer lines; /* which wait until the batch is in place */
+    int64_t next_commit;
+    bool has_failed;
+    struct error *error;
 };
+
+static bool commit(struct recording *recording)
+{
+    recording->has_failed |= !replacements_commit(recording->settings.batch, recording->error);
+    if (!recording->has_failed)
+        fputs(buffer_string(&recording->lines), stdout);
+    buffer_clear(&recording->lines);
+    recording->next_commit = clock_now() + COMMIT_INTERVAL;
+    return !recording->has_failed;
+}
 
 static bool receive(void *owner, struct trial *trial)
 {
@@ -22,18 +38,18 @@ static bool receive(void *owner, struct trial *trial)
     struct error reason;
     enum record_result result = record(recording->rig, trial, recording->settings, &reason);
     recording->counts[result]++;
-    if (result == RECORD_UNCHANGED)
-        return true;
-    struct buffer line = {0};
-    buffer_append_string(&line, words[result]);
-    append_quoted(&line, trial->test.path);
-    if (result != RECORD_WRITTEN) {
-        buffer_append_string(&line, " ");
-        append_printable(&line, reason.message);
+    if (result != RECORD_UNCHANGED) {
+        buffer_append_string(&recording->lines, words[result]);
+        append_quoted(&recording->lines, trial->test.path);
+        if (result != RECORD_WRITTEN) {
+            buffer_append_string(&recording->lines, " ");
+            append_printable(&recording->lines, reason.message);
+        }
+        buffer_append_string(&recording->lines, "\n");
     }
-    puts(buffer_string(&line));
-    buffer_free(&line);
-    return true;
+    return (!replacements_are_full(recording->settings.batch) &&
+            clock_now() < recording->next_commit) ||
+           commit(recording);
 }
 
 /* A case among many has a label, and ends the reading of its file. A .data file labels only the
@@ -69,6 +85,8 @@ static enum exit_status record_on(struct recording *recording, const struct argu
         return EXIT_UNUSABLE;
     rig_set_receiver(recording->rig, receive, recording);
     bool is_complete = record_files(recording, &files, filter);
+    if (!commit(recording))
+        return EXIT_UNUSABLE;
     const size_t *counts = recording->counts;
     printf("Recorded %zu files; %zu were already right, %zu were skipped and %zu failed.\n",
            counts[RECORD_WRITTEN], counts[RECORD_UNCHANGED], counts[RECORD_SKIPPED],
@@ -97,12 +115,16 @@ static enum exit_status record_main(const struct arguments *arguments, struct er
     struct recording recording = {
         .rig = rig_open(&settings, error),
         .settings = {arguments_switch(arguments, &memory_flag),
-                     arguments_switch(arguments, &force_flag)},
+                     arguments_switch(arguments, &force_flag),
+                     ARENA_NEW(arguments->arena, struct replacements, 1)},
+        .next_commit = clock_now() + COMMIT_INTERVAL,
+        .error = error,
     };
     if (!recording.rig)
         return EXIT_UNUSABLE;
     enum exit_status status = record_on(&recording, arguments, error);
     rig_close(recording.rig);
+    buffer_free(&recording.lines);
     return status;
 }
 

@@ -9,7 +9,8 @@ static const struct flag output_flag = {"output", FLAG_VALUE, "FILE",
                                         "Write here, not to standard output."};
 
 static enum exit_status reduce_on(struct rig *rig, const struct arguments *arguments,
-                                  const struct test_case *test, struct error *error)
+                                  const struct test_case *test, struct output_file *output,
+                                  struct error *error)
 {
     struct arena *arena = arguments->arena;
     const char *name = test_case_name(arena, test);
@@ -26,10 +27,8 @@ static enum exit_status reduce_on(struct rig *rig, const struct arguments *argum
     const char *origin = arena_printf(arena, "%s from %s.",
                                       rig_is_running(rig) ? "Reduced" : "Partly reduced", name);
     struct bytes text = finding_to_file(arena, rig, &finding, origin);
-    const char *path = arguments_value(arguments, &output_flag);
-    if (!path)
-        fwrite(text.data, 1, text.size, stdout);
-    if (path && !file_write(path, text, error))
+    fwrite(text.data, 1, text.size, output->stream);
+    if (!output_commit(output, error))
         return EXIT_UNUSABLE;
     return rig_failure(rig) ? UNUSABLE(error, "%s", rig_failure(rig)) : EXIT_PASSED;
 }
@@ -48,11 +47,19 @@ static enum exit_status reduce_main(const struct arguments *arguments, struct er
         error_prepend(error, "%s: only a program with a defined result can be reduced; ", path);
         return EXIT_UNUSABLE;
     }
-    struct rig *rig = open_pair(arguments, test.harness, DEFAULT_TIMEOUT, error);
-    if (!rig)
+    const char *output_path = arguments_value(arguments, &output_flag);
+    if (output_path && paths_are_one_file(test.path, output_path))
+        return UNUSABLE(error, "--output would overwrite %s; give it a file of its own", test.path);
+    /* A reduction can take an hour, so a bad path is told first. */
+    struct output_file output;
+    if (!output_open(&output, output_path ? output_path : "-", error))
         return EXIT_UNUSABLE;
-    enum exit_status status = reduce_on(rig, arguments, &test, error);
-    rig_close(rig);
+    struct rig *rig = open_pair(arguments, test.harness, DEFAULT_TIMEOUT, error);
+    enum exit_status status =
+        rig ? reduce_on(rig, arguments, &test, &output, error) : EXIT_UNUSABLE;
+    if (rig)
+        rig_close(rig);
+    output_discard(&output);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include "runner/case/finder.h"
 #include "runner/report/printable.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/file.h>
@@ -13,6 +14,9 @@
 #define CHECKPOINT_INTERVAL (500 * MILLISECOND)
 /* For a reduction that is under way when time is up. */
 #define OVERTIME (30 * SECOND)
+enum {
+    CHECKPOINT_SHARE = 50 /* of the time, at most, on a slow disk */
+};
 
 struct running {
     struct campaign *campaign;
@@ -33,15 +37,15 @@ static const char *label_of(struct arena *arena, const struct rig *rig, size_t r
     return label;
 }
 
-static bool save(struct campaign *campaign, struct error *error)
+static bool save(const struct campaign *campaign, struct error *error)
 {
-    struct names *names = &campaign->state.findings;
-    for (size_t i = names->count; i < campaign->findings.count; i++) {
-        struct test_file file = {.path = campaign->findings.items[i].path,
-                                 .tree = campaign->folder};
-        ARENA_APPEND(campaign->arena, names->items, names->count, test_file_name_in_tree(&file));
-    }
-    return checkpoint_write(campaign->folder, &campaign->state, error);
+    struct arena arena = {0};
+    struct checkpoint state = campaign->state;
+    state.findings = findings_names(&arena, &campaign->findings);
+    state.suspects = campaign->findings.suspects;
+    bool is_saved = checkpoint_write(campaign->folder, &state, error);
+    arena_free(&arena);
+    return is_saved;
 }
 
 /* Shards take the programs in turns. */
@@ -61,11 +65,19 @@ static bool resume(struct campaign *campaign, struct error *error)
         state->seed = stored.seed;
     /* Another pair has not seen the earlier programs, and starts from the first. So does a
      * finished campaign: the runtime may have been rebuilt, and old counts say nothing of it. */
-    if (exists && checkpoints_share_campaign(&stored, state) &&
-        stored.shard.number == state->shard.number && stored.shard.count == state->shard.count &&
-        program_number(&stored, stored.programs) < campaign->program_limit)
+    bool goes_on = exists && checkpoints_share_campaign(&stored, state) &&
+                   stored.shard.number == state->shard.number &&
+                   stored.shard.count == state->shard.count &&
+                   program_number(&stored, stored.programs) < campaign->program_limit;
+    bool has_lost_one;
+    if (!findings_recheck(&campaign->findings, campaign->rig,
+                          goes_on ? stored.findings : (struct names){0}, &has_lost_one, error))
+        return false;
+    /* A bug that is now fixed may have hidden others in the earlier programs. */
+    if (goes_on && !has_lost_one) {
         *state = stored;
-    state->findings = (struct names){0};
+        campaign->findings.suspects = stored.suspects;
+    }
     campaign->first_program = state->programs;
     return true;
 }
@@ -75,10 +87,10 @@ static const char *scope_of(const struct campaign *campaign)
     const struct rig_settings *settings = rig_settings(campaign->rig);
     struct features allowed = shared_features(campaign->rig, campaign->harness);
     uint64_t hash =
-        hash_text(0, arena_printf(campaign->arena, "%u %u %u %u %d %d %d %zu", allowed.version,
-                                  allowed.groups, allowed.instructions, allowed.memory,
-                                  settings->mode, settings->pools.as_elf,
-                                  settings->pools.with_xdp_prolog, campaign->corpus.count));
+        hash_text(campaign->corpus.digest,
+                  arena_printf(campaign->arena, "%u %u %u %u %d %d %d", allowed.version,
+                               allowed.groups, allowed.instructions, allowed.memory, settings->mode,
+                               settings->pools.as_elf, settings->pools.with_xdp_prolog));
     hash = hash_text(hash, rig_offer(campaign->rig, PLUGIN_RUNTIME)->runtime);
     hash = hash_text(hash, rig_offer(campaign->rig, REFERENCE_RUNTIME)->runtime);
     return arena_printf(campaign->arena, "%016" PRIx64, hash);
@@ -97,10 +109,10 @@ bool campaign_open(struct campaign *campaign, struct error *error)
     if (!directory_make(campaign->folder, error))
         return false;
     campaign->lock = open(campaign->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (flock(campaign->lock, LOCK_EX | LOCK_NB) != 0)
-        return FAIL(error, "%s: cannot be locked; is another campaign using it?", campaign->folder);
-    return resume(campaign, error) && findings_recheck(&campaign->findings, campaign->rig, error) &&
-           save(campaign, error);
+    if (campaign->lock < 0 || flock(campaign->lock, LOCK_EX | LOCK_NB) != 0)
+        return FAIL(error, "%s: %s", campaign->folder,
+                    errno == EWOULDBLOCK ? "another campaign is using it" : strerror(errno));
+    return resume(campaign, error) && save(campaign, error);
 }
 
 void campaign_close(struct campaign *campaign)
@@ -110,7 +122,7 @@ void campaign_close(struct campaign *campaign)
 
 /* False if the divergence is no finding. */
 static bool investigate(struct running *running, struct trial *trial, const struct verdict *verdict,
-                        struct finding *finding)
+                        size_t suspect, struct finding *finding)
 {
     struct campaign *campaign = running->campaign;
     struct arena *scratch = &running->scratch;
@@ -120,14 +132,54 @@ static bool investigate(struct running *running, struct trial *trial, const stru
         *finding = finding_of_trial(scratch, trial, verdict, "the reference gave no answer");
         return true;
     }
-    if (!findings_should_reduce(&campaign->findings, scratch, test) ||
+    if (!findings_should_reduce(&campaign->findings, suspect) ||
         (test->harness->is_defined && !test->harness->is_defined(test, &reason)))
         return false;
     if (reduce(campaign->rig, scratch, test, finding, &reason))
         return true;
-    *finding =
-        finding_of_trial(scratch, trial, verdict, "a divergence that depends on earlier programs");
+    *finding = finding_of_trial(scratch, trial, verdict, ORDER_DEPENDENT_CAUSE);
     return rig_is_running(campaign->rig);
+}
+
+static bool keep_finding(struct running *running, const struct finding *finding)
+{
+    struct campaign *campaign = running->campaign;
+    const struct checkpoint *state = &campaign->state;
+    const char *origin =
+        arena_printf(&running->scratch, "Found as program %" PRIu64 " of seed %" PRIu64 "%s.",
+                     program_number(state, state->programs), state->seed,
+                     finding->is_reduced ? "" : ", and not fully reduced");
+    size_t known = campaign->findings.count;
+    running->has_failed = !findings_add(&campaign->findings, &running->scratch, campaign->rig,
+                                        finding, origin, running->error);
+    if (campaign->findings.count > known)
+        running->next_progress = running->next_checkpoint = 0;
+    return !running->has_failed;
+}
+
+/* False if it was not seen through. */
+static bool take_divergence(struct running *running, struct trial *trial,
+                            const struct verdict *verdict)
+{
+    struct campaign *campaign = running->campaign;
+    struct finding finding;
+    arena_reset(&running->scratch);
+    size_t suspect = findings_suspect_in(&campaign->findings, &running->scratch, &trial->test);
+    bool is_finding = investigate(running, trial, verdict, suspect, &finding);
+    if (!rig_is_running(campaign->rig)) {
+        /* Half reduced, it could be blamed on the wrong instruction. After an interruption, that
+         * is left to the resume. */
+        finding.is_reduced = false;
+        if (is_finding && !rig_is_interrupted(campaign->rig))
+            keep_finding(running, &finding);
+        return false;
+    }
+    if (is_finding && !keep_finding(running, &finding))
+        return false;
+    if (suspect != NO_SUSPECT)
+        campaign->findings.suspects.sightings[suspect]++;
+    campaign->state.divergences++;
+    return true;
 }
 
 /* A timeout that does not repeat was a busy machine, so the second answer is the one that counts.
@@ -165,26 +217,8 @@ static bool examine(struct running *running, struct trial *trial)
         return true;
     }
     struct verdict verdict = judge(campaign->rig, trial, PLUGIN_RUNTIME);
-    if (verdict_is_failure(&verdict)) {
-        struct finding finding;
-        size_t known = campaign->findings.count;
-        arena_reset(&running->scratch);
-        /* Half reduced, it could be blamed on the wrong instruction. A resume will finish it. */
-        if (investigate(running, trial, &verdict, &finding) && !rig_is_interrupted(campaign->rig)) {
-            const char *origin = arena_printf(
-                &running->scratch, "Found as program %" PRIu64 " of seed %" PRIu64 "%s.",
-                program_number(state, state->programs), state->seed,
-                finding.is_reduced && rig_is_running(campaign->rig) ? ""
-                                                                    : ", and not fully reduced");
-            running->has_failed = !findings_add(&campaign->findings, &running->scratch,
-                                                campaign->rig, &finding, origin, running->error);
-        }
-        if (campaign->findings.count > known)
-            running->next_progress = running->next_checkpoint = 0;
-        if (running->has_failed || !rig_is_running(campaign->rig))
-            return false;
-        state->divergences++;
-    }
+    if (verdict_is_failure(&verdict) && !take_divergence(running, trial, &verdict))
+        return false;
     state->compared += verdict.kind != VERDICT_SKIP;
     return true;
 }
@@ -199,7 +233,8 @@ static bool receive(void *owner, struct trial *trial)
     int64_t now = clock_now();
     if (now >= running->next_checkpoint) {
         running->has_failed = !save(campaign, running->error);
-        running->next_checkpoint = now + CHECKPOINT_INTERVAL;
+        running->next_checkpoint =
+            now + (int64_t)larger_of(CHECKPOINT_INTERVAL, CHECKPOINT_SHARE * (clock_now() - now));
     }
     if (now >= running->next_progress) {
         campaign->on_progress(campaign);
@@ -214,6 +249,7 @@ bool campaign_run(struct campaign *campaign, struct error *error)
     campaign->started = clock_now();
     struct running running = {.campaign = campaign,
                               .error = error,
+                              .next_checkpoint = campaign->started + CHECKPOINT_INTERVAL,
                               .end = deadline_after(campaign->started, campaign->duration)};
     if (running.end != NEVER)
         rig_set_deadline(rig, running.end + OVERTIME);

@@ -1,6 +1,6 @@
 /* A fuzzing campaign, for any harness that can generate and shrink. Program number N is drawn from
  * the Nth random sequence of the seed and judged in order, so a seed gives the same findings at any
- * number of jobs, and a checkpoint is one number. */
+ * number of jobs, and a checkpoint is small. */
 #pragma once
 
 #include "runner/fuzz/checkpoint.h"

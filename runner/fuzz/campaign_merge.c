@@ -4,6 +4,8 @@
 #include "runner/case/loader.h"
 #include "runner/fuzz/findings.h"
 
+#include <sys/stat.h>
+
 struct kept {
     struct kept_finding {
         struct test_case test;
@@ -16,6 +18,9 @@ static bool keep_if_smallest(struct arena *arena, struct kept *kept, const char 
                              struct error *error)
 {
     struct kept_finding found;
+    struct stat file;
+    if (lstat(path, &file) == 0 && !S_ISREG(file.st_mode))
+        return FAIL(error, "%s: not a regular file", path);
     if (!case_load_one(arena, path, &found.test, error) ||
         !file_read(arena, path, &found.file, error))
         return false;

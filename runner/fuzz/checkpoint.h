@@ -9,6 +9,16 @@ enum {
     CHECKPOINT_FORMAT = 1
 };
 
+/* What the reductions so far have blamed, and how many divergences have contained each. */
+struct suspects {
+    uint64_t *items;
+    uint64_t *sightings;
+    size_t count;
+};
+
+void suspects_append(struct arena *arena, struct suspects *suspects, uint64_t suspect,
+                     uint64_t sightings);
+
 struct checkpoint {
     const char *isa;
     const char *plugin;
@@ -20,11 +30,16 @@ struct checkpoint {
     uint64_t compared;
     uint64_t refused_by_reference;
     uint64_t divergences;
-    struct names findings; /* the files that diverged when they were last run */
+    struct names findings; /* the files that count, by their paths in the folder */
+    struct suspects suspects;
 };
 
 /* The shards may differ. */
 bool checkpoints_share_campaign(const struct checkpoint *left, const struct checkpoint *right);
+
+bool checkpoint_parse(struct arena *arena, const char *name, struct bytes contents,
+                      struct checkpoint *checkpoint, struct error *error);
+struct bytes checkpoint_to_file(struct arena *arena, const struct checkpoint *checkpoint);
 
 /* `exists` is false, and all is well, if the folder has no checkpoint. */
 bool checkpoint_read(struct arena *arena, const char *folder, struct checkpoint *checkpoint,

@@ -2,6 +2,9 @@
 
 #include "runner/case/loader.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 struct loading {
     struct arena *arena;
     const struct harness *harness;
@@ -35,6 +38,8 @@ bool corpus_load(struct arena *arena, const char *path, const struct harness *ha
         return false;
     test_files_sort(&files);
     cases_load(&files, (struct name_filter){0}, keep, &loading);
+    FOR_EACH (test, corpus->items, corpus->count)
+        corpus->digest = XXH64(test->context.data, test->context.size, corpus->digest);
     /* A folder with nothing in it is a fair start. */
     return corpus->count > 0 || (files.count == 0 && harness->generate) ||
            FAIL(error, "%s holds no %s case%s", path, harness->name,

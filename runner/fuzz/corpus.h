@@ -6,6 +6,7 @@
 struct corpus {
     struct test_case *items;
     size_t count;
+    uint64_t digest;         /* of the items */
     size_t left_out;         /* unreadable, or of another harness */
     struct gates switchable; /* those that a mutant may have the other way */
 };

@@ -4,6 +4,7 @@
 #include "runner/case/files.h"
 #include "runner/case/loader.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 /* A reduction costs hundreds of runs, so repeats are sampled ever more thinly, down to this. */
@@ -29,45 +30,85 @@ static void remember(struct findings *findings, const char *cause, const char *p
     ARENA_APPEND(arena, findings->items, findings->count, stored);
 }
 
+static const char *name_in_folder(const struct findings *findings, const char *path)
+{
+    return test_file_name_in_tree(&(struct test_file){.path = path, .tree = findings->folder});
+}
+
 struct recheck {
     struct findings *findings;
     struct rig *rig;
+    struct names listed;
+    size_t confirmed; /* of those */
+    const char *order_dependent;
 };
 
 static bool recheck_case(void *owner, const struct test_file *file, const struct test_case *test)
 {
-    const struct recheck *recheck = owner;
-    if (!test->cause || test->label || has_cause(recheck->findings, test->cause))
+    struct recheck *recheck = owner;
+    struct findings *findings = recheck->findings;
+    if (!test->cause || test->label)
         return true;
     struct trial *trial = rig_try(recheck->rig, test, EVERY_RUNTIME, true);
     if (!trial)
         return false;
     struct verdict verdict = judge(recheck->rig, trial, PLUGIN_RUNTIME);
-    if (verdict_is_failure(&verdict))
-        remember(recheck->findings, test->cause, file->path, verdict.message);
+    bool is_listed = names_contain(recheck->listed, name_in_folder(findings, file->path));
+    bool is_order_dependent = is_listed && strcmp(test->cause, ORDER_DEPENDENT_CAUSE) == 0;
+    recheck->confirmed += is_order_dependent || (is_listed && verdict_is_failure(&verdict));
+    if (is_order_dependent)
+        recheck->order_dependent = file->path;
+    if (verdict_is_failure(&verdict) && !has_cause(findings, test->cause))
+        remember(findings, test->cause, file->path, verdict.message);
     return true;
 }
 
-bool findings_recheck(struct findings *findings, struct rig *rig, struct error *error)
+bool findings_recheck(struct findings *findings, struct rig *rig, struct names listed,
+                      bool *has_lost_one, struct error *error)
 {
     struct test_files files = {0};
+    struct recheck recheck = {.findings = findings, .rig = rig, .listed = listed};
     if (!test_files_add(findings->arena, &files, findings->folder, error))
         return false;
     test_files_sort(&files);
-    cases_load(&files, (struct name_filter){0}, recheck_case, &(struct recheck){findings, rig});
-    return true;
+    cases_load(&files, (struct name_filter){0}, recheck_case, &recheck);
+    *has_lost_one = recheck.confirmed < listed.count;
+    if (!*has_lost_one && recheck.order_dependent && !has_cause(findings, ORDER_DEPENDENT_CAUSE))
+        remember(findings, ORDER_DEPENDENT_CAUSE, recheck.order_dependent,
+                 "It diverged earlier in this campaign. Delete the file once the bug is fixed.");
+    return rig_await_ready(rig, error);
 }
 
-bool findings_should_reduce(struct findings *findings, struct arena *scratch,
-                            const struct test_case *test)
+static int compare_names(const void *left, const void *right)
 {
-    if (!test->harness->find_suspect)
-        return true;
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+struct names findings_names(struct arena *arena, const struct findings *findings)
+{
+    struct names names = {ARENA_NEW(arena, const char *, findings->count), findings->count};
+    for (size_t i = 0; i < names.count; i++)
+        names.items[i] = name_in_folder(findings, findings->items[i].path);
+    qsort(names.items, names.count, sizeof *names.items, compare_names);
+    return names;
+}
+
+size_t findings_suspect_in(const struct findings *findings, struct arena *scratch,
+                           const struct test_case *test)
+{
+    const struct suspects *suspects = &findings->suspects;
     size_t found =
-        test->harness->find_suspect(scratch, test, findings->suspects, findings->suspect_count);
-    if (found == findings->suspect_count)
+        test->harness->find_suspect
+            ? test->harness->find_suspect(scratch, test, suspects->items, suspects->count)
+            : NO_SUSPECT;
+    return found < suspects->count ? found : NO_SUSPECT;
+}
+
+bool findings_should_reduce(const struct findings *findings, size_t suspect)
+{
+    if (suspect == NO_SUSPECT)
         return true;
-    uint64_t sightings = ++findings->sightings[found];
+    uint64_t sightings = findings->suspects.sightings[suspect] + 1;
     for (uint64_t sampled = SAMPLING_GROWTH; sampled < SPARSEST_SAMPLING;
          sampled *= SAMPLING_GROWTH)
         if (sightings == sampled)
@@ -77,12 +118,10 @@ bool findings_should_reduce(struct findings *findings, struct arena *scratch,
 
 static void add_suspect(struct findings *findings, uint64_t suspect)
 {
-    size_t count = findings->suspect_count;
-    for (size_t i = 0; i < count; i++)
-        if (findings->suspects[i] == suspect)
+    FOR_EACH (known, findings->suspects.items, findings->suspects.count)
+        if (*known == suspect)
             return;
-    ARENA_APPEND(findings->arena, findings->sightings, count, 1);
-    ARENA_APPEND(findings->arena, findings->suspects, findings->suspect_count, suspect);
+    suspects_append(findings->arena, &findings->suspects, suspect, 1);
 }
 
 static bool holds(struct arena *arena, const char *path, struct bytes contents)
@@ -103,7 +142,7 @@ const char *finding_store(struct arena *arena, const char *folder, const struct 
             return path;
         path = arena_printf(arena, "%s/%s-%u%s", folder, stem, number, test->harness->extension);
     }
-    return file_write(path, file, error) ? path : NULL;
+    return file_write_durably(path, file, error) ? path : NULL;
 }
 
 bool findings_add(struct findings *findings, struct arena *scratch, const struct rig *rig,

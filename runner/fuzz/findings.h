@@ -2,7 +2,10 @@
  * replaced. */
 #pragma once
 
+#include "runner/fuzz/checkpoint.h"
 #include "runner/fuzz/reducer.h"
+
+#define ORDER_DEPENDENT_CAUSE "a divergence that depends on earlier programs"
 
 struct findings {
     struct arena *arena;
@@ -13,19 +16,26 @@ struct findings {
         const char *symptom;
     } * items;
     size_t count;
-    /* What the reductions so far have blamed, and how many divergences have contained each. */
-    uint64_t *suspects;
-    uint64_t *sightings;
-    size_t suspect_count;
+    struct suspects suspects;
 };
 
-/* Counts the files in the folder on which the runtimes still diverge. */
-bool findings_recheck(struct findings *findings, struct rig *rig, struct error *error);
+/* Counts the files in the folder on which the runtimes still diverge. `listed` are those that a
+ * campaign had when it stopped. If one of them is gone or now passes, `has_lost_one` is set.
+ * Otherwise an order-dependent one counts too, though it passes alone. Fails if the rig stops. */
+bool findings_recheck(struct findings *findings, struct rig *rig, struct names listed,
+                      bool *has_lost_one, struct error *error);
+
+/* Their paths in the folder, sorted. */
+struct names findings_names(struct arena *arena, const struct findings *findings);
+
+/* The place of a suspect that the case contains, or NO_SUSPECT. */
+#define NO_SUSPECT SIZE_MAX
+size_t findings_suspect_in(const struct findings *findings, struct arena *scratch,
+                           const struct test_case *test);
 
 /* False for most divergences that contain something already blamed. Some are reduced all the same,
  * in case they hide another bug. */
-bool findings_should_reduce(struct findings *findings, struct arena *scratch,
-                            const struct test_case *test);
+bool findings_should_reduce(const struct findings *findings, size_t suspect);
 
 /* Writes the finding unless its cause has one. */
 bool findings_add(struct findings *findings, struct arena *scratch, const struct rig *rig,

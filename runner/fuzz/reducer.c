@@ -6,6 +6,7 @@
 enum {
     LONGEST_SYMPTOM = 600
 };
+#define MOST_ANSWER_BYTES (16 * MIB)
 
 struct reducer {
     struct rig *rig;
@@ -14,10 +15,11 @@ struct reducer {
     /* And where a shrinker knows nothing of what a Context means, in the same aspect, and on a
      * Context that the reference still takes. */
     const char *aspect;
-    /* The answer to each candidate that diverged, since the rig may stop at any moment. */
+    /* The answers to the latest candidates that diverged, since the rig may stop at any moment. */
     struct arena arena;
     struct finding *answers;
     size_t answer_count;
+    size_t answer_bytes;
     struct trial *latest; /* of a candidate; it lasts until the rig tries another */
 };
 
@@ -69,6 +71,19 @@ static enum status kind_of_failure(const struct trial *trial)
     return status == STATUS_FAULT ? STATUS_OK : status;
 }
 
+static void keep_answer(struct reducer *reducer, struct trial *trial, const struct verdict *verdict)
+{
+    if (reducer->answer_bytes > MOST_ANSWER_BYTES) {
+        arena_reset(&reducer->arena);
+        reducer->answers = NULL;
+        reducer->answer_count = reducer->answer_bytes = 0;
+    }
+    struct finding answer = finding_of_trial(&reducer->arena, trial, verdict, NULL);
+    ARENA_APPEND(&reducer->arena, reducer->answers, reducer->answer_count, answer);
+    reducer->answer_bytes += sizeof answer + answer.test.context.size +
+                             answer.test.expected.effects.size + strlen(answer.symptom);
+}
+
 static bool diverges(const struct oracle *oracle, const struct test_case *candidate)
 {
     struct reducer *reducer = oracle->owner;
@@ -81,8 +96,7 @@ static bool diverges(const struct oracle *oracle, const struct test_case *candid
     if (reducer->aspect && (trial->runs[REFERENCE_RUNTIME].job.outcome.status != STATUS_OK ||
                             strcmp(aspect_of(trial, &verdict), reducer->aspect) != 0))
         return false;
-    ARENA_APPEND(&reducer->arena, reducer->answers, reducer->answer_count,
-                 finding_of_trial(&reducer->arena, trial, &verdict, NULL));
+    keep_answer(reducer, trial, &verdict);
     return true;
 }
 
@@ -151,10 +165,11 @@ bool reduce(struct rig *rig, struct arena *arena, const struct test_case *test,
     struct finding confirmed;
     struct error unconfirmed;
     /* A candidate may have diverged only because an earlier one damaged its worker. */
-    if (answer &&
-        (confirm(rig, arena, &reduction.test, true, &confirmed, &reducer.status, &unconfirmed) ||
-         !rig_is_running(rig))) {
-        *finding = copy_finding(arena, *answer);
+    bool is_confirmed =
+        reduction.test.harness &&
+        confirm(rig, arena, &reduction.test, true, &confirmed, &reducer.status, &unconfirmed);
+    if (is_confirmed || (answer && !rig_is_running(rig))) {
+        *finding = answer ? copy_finding(arena, *answer) : confirmed;
         finding->test.cause =
             reducer.aspect ? arena_printf(arena, "%s: %s", reduction.test.cause, reducer.aspect)
                            : reduction.test.cause;

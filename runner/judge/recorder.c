@@ -3,16 +3,22 @@
 #include "runner/case/files.h"
 #include "runner/judge/detail.h"
 
+#include <sys/stat.h>
+
 #define GIVE_UP(result, ...) (error_set(__VA_ARGS__), (result))
 
-static bool rewrite(struct trial *trial, const struct expectation *expected, struct error *error)
+static bool rewrite(struct trial *trial, const struct expectation *expected,
+                    struct replacements *batch, struct error *error)
 {
     const struct test_case *test = &trial->test;
     struct bytes old;
     struct buffer text = {0};
+    struct stat file;
+    if (stat(test->path, &file) == 0 && !S_ISREG(file.st_mode))
+        return FAIL(error, "Only a regular file can be rewritten.");
     bool is_written = file_read(&trial->arena, test->path, &old, error) &&
                       test->harness->rewrite(&text, text_of_bytes(old), expected, error) &&
-                      file_write(test->path, buffer_bytes(&text), error);
+                      replacements_add(batch, test->path, buffer_bytes(&text), error);
     buffer_free(&text);
     return is_written;
 }
@@ -60,7 +66,7 @@ static enum record_result record_answer(struct trial *trial, struct expectation 
         return GIVE_UP(RECORD_FAILED, reason, "%.900s; --force records it all the same.",
                        cause.message);
     }
-    return rewrite(trial, &answer, reason) ? RECORD_WRITTEN : RECORD_FAILED;
+    return rewrite(trial, &answer, settings.batch, reason) ? RECORD_WRITTEN : RECORD_FAILED;
 }
 
 enum record_result record(struct rig *rig, struct trial *trial, struct record_settings settings,

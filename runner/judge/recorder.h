@@ -2,12 +2,14 @@
  * expectation, and only if that is missing or wrong. */
 #pragma once
 
+#include "runner/case/output.h"
 #include "runner/judge/judge.h"
 
 struct record_settings {
     bool with_detail; /* also expect the harness's detail field, where a file does not yet */
     /* Also turn a result into an error or back, and record a result that the ISA leaves open. */
     bool is_forced;
+    struct replacements *batch; /* gets the new text, and must have room */
 };
 
 enum record_result {

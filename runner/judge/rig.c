@@ -9,6 +9,7 @@ enum {
     MOST_TRIALS = 2048,
     SUBMISSIONS_A_TURN = 64,
     SLOW_TRIALS_A_JOB = 4,
+    MOST_PROBE_TRIES = 3,
 };
 #define MOST_BYTES (16 * MIB)
 
@@ -315,8 +316,13 @@ bool rig_runs_valid_programs(struct rig *rig, size_t runtime, const struct harne
         struct arena arena = {0};
         struct test_case probe = harness->probe(&arena);
         probe.needs = (struct features){0};
-        struct trial *trial = try_in(rig, &rig->probed, &probe, 1U << runtime, false);
-        const struct run *run = trial ? &trial->runs[runtime] : NULL;
+        const struct run *run;
+        /* One death from outside must not fail every refusal of the run. */
+        unsigned tries = 0;
+        do {
+            struct trial *trial = try_in(rig, &rig->probed, &probe, 1U << runtime, false);
+            run = trial ? &trial->runs[runtime] : NULL;
+        } while (run && run->job.outcome.status == STATUS_CRASH && ++tries < MOST_PROBE_TRIES);
         bool passes = run && run->omission == OMISSION_NONE && run->job.outcome.status == STATUS_OK;
         if (passes) {
             struct comparison comparison =

@@ -134,6 +134,7 @@ static bool read_settings(const struct lockstep_options *options, struct rig_set
                     MOST_JOBS);
     *settings = (struct rig_settings){
         .plugins[0] = {.path = options->plugin_path ? options->plugin_path : DEFAULT_PLUGIN,
+                       .is_bundled = !options->plugin_path,
                        .options = options->plugin_options,
                        .launcher = options->plugin_launcher,
                        .home = LIBRARY_HOME},

@@ -12,7 +12,8 @@
 #include <wordexp.h>
 
 enum {
-    MANIFEST_FORMAT = 1
+    MANIFEST_FORMAT = 1,
+    LONGEST_TIMEOUT_SECONDS = 1000000,
 };
 
 static const char *bundled_folder(struct arena *arena, const char *home, const char *name)
@@ -26,13 +27,20 @@ static const char *manifest_in(struct arena *arena, const char *folder)
 }
 
 struct manifest {
-    int format;
+    json_int_t format;
+    json_int_t timeout;
     const char *protocol;
     const char *executable;
     const char *build;
     const char *needs;
     int is_privileged;
 };
+
+/* In Lockstep's sources, a plugin's folder lies beside the SDK's, and is built elsewhere. */
+static bool is_among_sources(struct arena *arena, const char *real_folder)
+{
+    return access(arena_printf(arena, "%s/../sdk/plugin.h", real_folder), F_OK) == 0;
+}
 
 static bool locate_executable(struct arena *arena, const char *home, const char *folder,
                               const struct manifest *manifest, const char **executable,
@@ -42,19 +50,26 @@ static bool locate_executable(struct arena *arena, const char *home, const char 
     if (!realpath(folder, real_folder))
         return FAIL(error, "%s", strerror(errno));
     const char *name = basename(real_folder);
-    if (!manifest->executable)
-        *executable = arena_printf(arena, "%s/%s", bundled_folder(arena, home, name), name);
-    else if (manifest->executable[0] == '/')
-        *executable = arena_copy_string(arena, manifest->executable);
-    else
-        *executable = arena_printf(arena, "%s/%s", real_folder, manifest->executable);
-    if (access(*executable, F_OK) == 0)
-        return true;
-    if (manifest->build || !manifest->executable)
+    const char *bundled = bundled_folder(arena, home, name);
+    const char *file = manifest->executable ? manifest->executable : name;
+    bool is_bundled = !manifest->executable &&
+                      (is_among_sources(arena, real_folder) ||
+                       paths_are_one_file(manifest_in(arena, folder), manifest_in(arena, bundled)));
+    *executable = file[0] == '/'
+                      ? arena_copy_string(arena, file)
+                      : arena_printf(arena, "%s/%s", is_bundled ? bundled : real_folder, file);
+    struct stat found;
+    if (stat(*executable, &found) == 0)
+        return !S_ISDIR(found.st_mode) || FAIL(error, "%s is a folder", *executable);
+    if (errno != ENOENT)
+        return FAIL(error, "%s: %s", *executable, strerror(errno));
+    if (manifest->build || is_bundled)
         return FAIL(error, "not built; %srun `%s`",
                     manifest->needs ? arena_printf(arena, "it needs %s; ", manifest->needs) : "",
                     manifest->build ? manifest->build
                                     : arena_printf(arena, "make plugin-%s", name));
+    if (!manifest->executable)
+        return FAIL(error, "plugin.json has no \"executable\", and there is no %s", *executable);
     return FAIL(error, "plugin.json names %s, which does not exist", *executable);
 }
 
@@ -67,25 +82,30 @@ static bool read_manifest(struct arena *arena, const char *folder, struct plugin
     if (!json)
         return false;
     bool is_read = false;
-    if (json_unpack_ex(json, &problem, 0, "{s?i, s:s, s?s, s?s, s?s, s?b, s?i}", "format",
+    if (json_unpack_ex(json, &problem, 0, "{s?I, s:s, s?s, s?s, s?s, s?b, s?I}", "format",
                        &manifest.format, "protocol", &manifest.protocol, "executable",
                        &manifest.executable, "build", &manifest.build, "needs", &manifest.needs,
-                       "privileged", &manifest.is_privileged, "timeout", &command->timeout_seconds))
-        error_set(error,
-                  "plugin.json: %s; format and timeout are numbers, privileged is true or false, "
-                  "and the rest are strings",
-                  problem.text);
+                       "privileged", &manifest.is_privileged, "timeout", &manifest.timeout))
+        error_set(
+            error,
+            "plugin.json: %s; format and timeout are whole numbers, privileged is true or false, "
+            "and the rest are strings",
+            problem.text);
     else if (manifest.format != MANIFEST_FORMAT)
-        error_set(error, "plugin.json has format %d; this runner reads format %d", manifest.format,
-                  MANIFEST_FORMAT);
+        error_set(error, "plugin.json has format %lld; this runner reads format %d",
+                  manifest.format, MANIFEST_FORMAT);
     else if (strcmp(manifest.protocol, "stream") != 0 && strcmp(manifest.protocol, "classic") != 0)
         error_set(error, "plugin.json: the protocol is '%s', not stream or classic",
                   manifest.protocol);
+    else if (manifest.timeout < 0 || manifest.timeout > LONGEST_TIMEOUT_SECONDS)
+        error_set(error, "plugin.json: the timeout is %lld, not from 0 to %d seconds",
+                  manifest.timeout, LONGEST_TIMEOUT_SECONDS);
     else
         is_read =
             locate_executable(arena, command->choice.home, folder, &manifest, executable, error);
     command->is_classic = is_read && strcmp(manifest.protocol, "classic") == 0;
     command->keeps_privilege = manifest.is_privileged;
+    command->timeout_seconds = (int)manifest.timeout;
     json_decref(json);
     return is_read;
 }

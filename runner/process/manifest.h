@@ -10,7 +10,7 @@
 struct plugin_choice {
     const char *path;
     const char *options;  /* split at every space, as bpf_conformance does; may be NULL */
-    const char *launcher; /* split as a shell would, with no substitution; may be NULL */
+    const char *launcher; /* split as a shell would, which runs no command; may be NULL */
     const char *home;     /* of the bundled plugins; see home.h */
     bool is_bundled;      /* even if a file here has that name */
     /* A runtime in this process, of which `path` is only the name. Otherwise NULL. */

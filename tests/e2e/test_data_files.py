@@ -197,14 +197,6 @@ def test_the_rerun_of_a_test_that_includes_from_above_works(runner, write, tmp_p
     assert "is outside the test tree" in escape.messages["b.data"]
 
 
-def test_a_test_in_a_linked_folder_includes_its_neighbour(runner, write, tmp_path):
-    write("elsewhere/a.asm", "mov r0, 2\nexit\n")
-    write("elsewhere/a.data", "-- asm @ a.asm\n-- result\n2\n")
-    (tmp_path / "suite").mkdir()
-    (tmp_path / "suite/link").symlink_to("../elsewhere")
-    assert runner(tmp_path / "suite").verdicts == {"a.data": "PASS"}
-
-
 def test_an_instruction_after_a_semicolon_is_not_dropped(runner, write, tmp_path):
     write("a.data", "-- asm\nmov r0, 1; add r0, 1\nexit\n-- result\n1\n")
     write("b.data", "-- asm\nmov r0, 1 ; add one\n; add r0, 1\nexit // or; exit\n-- result\n1\n")

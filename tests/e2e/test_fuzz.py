@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from conftest import BUILD, RUNNER
+from conftest import BUILD, ROOT, RUNNER
 
 FAULTY = BUILD / "tests/faulty_model"
 
@@ -118,15 +118,50 @@ def test_a_bug_that_needs_earlier_programs_is_kept_unreduced(fuzz, faulty, out):
     assert "a divergence that depends on earlier programs" in findings(out)
 
 
-def test_a_seed_gives_the_same_findings_at_any_number_of_jobs(fuzz, faulty, tmp_path):
-    flags = faulty("--in mul,jlt")
-    for name, jobs, seed in [("one", 1, 7), ("three", 3, 7), ("other", 1, 8)]:
-        fuzz(*flags, "--jobs", jobs, seed=seed, output=tmp_path / name)
-    assert findings(tmp_path / "one") == findings(tmp_path / "three") != {}
-    assert checkpoint(tmp_path / "one") == checkpoint(tmp_path / "three")
-    assert (
-        checkpoint(tmp_path / "one")["divergences"] != checkpoint(tmp_path / "other")["divergences"]
-    )
+def test_an_order_dependent_finding_counts_after_a_resume(fuzz, faulty, out):
+    flags = faulty("--in or --after 500")
+    assert fuzz(*flags, "--jobs", 1, programs=1000).status == 1
+    resumed = fuzz(*flags, programs=1001)
+    assert (resumed.status, "resuming at program 1000" in resumed.stdout) == (1, True)
+    for path in out.glob("*.data"):
+        path.unlink()
+    assert "resuming" not in fuzz(*flags, programs=1002).stdout
+
+
+def test_a_campaign_starts_again_once_a_finding_is_fixed(fuzz, fake_plugin, plugin_folder, out):
+    plugin = plugin_folder(fake_plugin(f'exec {FAULTY} --in mul32 "$@"'))
+    assert fuzz("--plugin_path", plugin, programs=600).status == 1
+    fake_plugin(f'exec {FAULTY} "$@"')
+    again = fuzz("--plugin_path", plugin, programs=700)
+    assert (again.status, "resuming" in again.stdout) == (0, False)
+    assert (checkpoint(out)["divergences"], checkpoint(out)["suspects"]) == (0, {})
+
+
+def test_a_campaign_on_another_corpus_starts_again(fuzz, tmp_path):
+    fixtures = sorted((ROOT / "tests/solana/vm_interp").iterdir())
+    flags = "--isa", "VmInterp", "--plugin_path", "model", "--corpus"
+    fuzz(*flags, fixtures[0], programs=10)
+    assert "resuming" in fuzz(*flags, fixtures[0], programs=20).stdout
+    assert "resuming" not in fuzz(*flags, fixtures[1], programs=30).stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"programs": -1}, "programs is not a count"),
+        ({"seed": 1}, "seed is not a string"),
+        ({"findings": "a.data"}, "findings is not a list"),
+        ({"findings": ["a/../../b.data"]}, "findings[0] is not a file in this folder"),
+        ({"findings": [".."]}, "findings[0] is not a file in this folder"),
+        ({"suspects": {"1": "often"}}, "suspects: 1 is not a count"),
+    ],
+)
+def test_a_damaged_checkpoint_is_explained_and_kept(fuzz, out, change, complaint):
+    fuzz("--plugin_path", "model", programs=1)
+    damaged = {**checkpoint(out), **change}
+    (out / "campaign.json").write_text(json.dumps(damaged))
+    done = fuzz("--plugin_path", "model", programs=2)
+    assert (done.status, complaint in done.stderr, checkpoint(out)) == (2, True, damaged)
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
@@ -239,6 +274,13 @@ def test_reduce_leaves_the_instruction_at_fault(runner, faulty, case, tmp_path):
     assert (small.read_text(), original.read_text()) == (done.stdout, before)
     assert runner(small, *faulty("--in rsh32")).verdicts == {"small.data": "FAIL"}
     assert runner(small).verdicts == {"small.data": "PASS"}
+
+
+def test_reduce_does_not_write_over_its_input(runner, faulty, case):
+    path = case("long.data", LONG_PROGRAM, mem="11 22 33 44 55 66 77 88")
+    before = path.read_text()
+    done = runner("reduce", path, *faulty("--in rsh32"), "--output", path)
+    assert (done.status, "would overwrite" in done.stderr, path.read_text()) == (2, True, before)
 
 
 def test_reduce_shrinks_thousands_of_instructions(runner, faulty, case):

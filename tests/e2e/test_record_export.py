@@ -1,5 +1,7 @@
 """`runner record` and `runner export`, which write test files."""
 
+import os
+
 import pytest
 
 
@@ -110,6 +112,40 @@ def test_export_replaces_only_its_own_files(runner, case, write, tmp_path):
         runner("export", source, "--output", mine.parent)
     assert mine.read_text() == "my own notes"
     assert sorted(path.name for path in mine.parent.iterdir()) == ["a.2.data", "a.data"]
+
+
+def test_export_writes_through_no_link_and_waits_on_no_pipe(runner, case, write, tmp_path):
+    source = case("in/a.data", "mov r0, 1; exit", result=1)
+    elsewhere = write("elsewhere", "# Exported from somewhere\n")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/a.data").symlink_to(elsewhere)
+    os.mkfifo(tmp_path / "out/a.2.data")
+    assert runner("export", source, "--output", tmp_path / "out").status == 0
+    assert elsewhere.read_text() == "# Exported from somewhere\n"
+    assert runner(tmp_path / "out/a.3.data").status == 0
+
+
+def test_export_keeps_names_apart_in_any_script(runner, case, tmp_path):
+    for name in ("加法 1", "сумма", "Add", "add", "ж" * 120):
+        case(f"мои тесты/{name}.data", "mov r0, 1; exit", result=1)
+    runner("export", tmp_path / "мои тесты", "--output", tmp_path / "出 力")
+    names = {path.stem for path in (tmp_path / "出 力").iterdir()}
+    assert names == {"加法-1", "сумма", "Add", "add.2", "ж" * 90}
+
+
+def test_record_rewrites_more_files_than_a_batch_holds(runner, case, tmp_path):
+    paths = [case(f"{number:03}.data", f"mov r0, {number}; exit") for number in range(300)]
+    paths.append(case("n" * 250 + ".data", "mov r0, 300; exit"))
+    (tmp_path / "000-again.data").symlink_to("000.data")
+    done = runner("record", tmp_path)
+    assert (done.status, done.stdout.count("RECORDED: ")) == (0, 302)
+    assert [int(path.read_text().split()[-1], 16) for path in paths] == list(range(301))
+    assert (tmp_path / "000-again.data").is_symlink()
+
+
+def test_record_does_not_rewrite_a_pipe(runner):
+    done = runner("record", "/dev/stdin", stdin="-- asm\nmov r0, 1\nexit\n")
+    assert (done.status, "Only a regular file" in done.stdout) == (1, True)
 
 
 def test_export_reports_a_bad_file_and_goes_on(runner, case, tmp_path):

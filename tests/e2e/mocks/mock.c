@@ -97,6 +97,11 @@ static void gorge(void)
     hang();
 }
 
+static void dawdle(void)
+{
+    usleep(500);
+}
+
 /* Long enough for its memory to be looked at. */
 static void linger(void)
 {
@@ -146,6 +151,7 @@ static const struct {
     {"daemon", leave_daemon},
     {"child-crash", leave_child_and_crash},
     {"child-hang", leave_child_and_hang},
+    {"dawdle", dawdle},
     {"eat", eat},
     {"eat-in-daemon", eat_in_daemon},
     {"gorge", gorge},

@@ -35,6 +35,8 @@ def eat(in_daemon):
 def misbehave(deed, request):
     if (deed.startswith(b"child") and os.fork() == 0) or deed.endswith(b"hang"):
         time.sleep(1000)
+    if deed == b"dawdle":
+        time.sleep(0.0005)
     if deed.startswith(b"eat"):
         eat(deed == b"eat-in-daemon")
     if deed.endswith(b"crash"):
