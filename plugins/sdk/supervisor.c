@@ -261,8 +261,9 @@ static void send_batch(struct supervisor *supervisor, struct worker *worker)
     send_requests(worker);
 }
 
-/* Fresh requests come in runs, each awaited by the runner. So the spare takes this one at once, and
- * while it works the used worker is killed and the next spare is forked. */
+/* Fresh requests may come in runs, each awaited by the runner. So the spare takes this one at once,
+ * and while it works the used worker is killed and, from the second on, the next spare is forked.
+ */
 static bool send_to_fresh_worker(struct supervisor *supervisor, struct worker *worker,
                                  struct error *error)
 {
@@ -274,10 +275,11 @@ static bool send_to_fresh_worker(struct supervisor *supervisor, struct worker *w
     *spare = used;
     send_batch(supervisor, worker);
     send_kill(&used);
+    bool is_first = !supervisor->retired;
     await_death(supervisor->retired);
     supervisor->retired = used.pid;
     forget_worker(spare);
-    return start_worker(supervisor, spare, error);
+    return is_first || start_worker(supervisor, spare, error);
 }
 
 static bool give_batch(struct supervisor *supervisor, struct worker *worker, struct error *error)

@@ -11,7 +11,9 @@
 
 #define JIT_BUFFER_BASE (16 * KIB)
 #define JIT_BYTES_A_SLOT 256
-#define SMALLEST_MAPPED_BLOCK MIB
+#define FIRST_MAPPED_BLOCK (128 * KIB)
+#define LATER_MAPPED_BLOCK MIB
+#define CASES_THAT_ARE_MANY 3
 #define LARGEST_IDLE_HEAP (16 * MIB)
 
 static struct ebpf_runtime runtime;
@@ -111,8 +113,21 @@ static enum status load_and_run(struct ubpf_vm *vm, struct ebpf_call *call)
     return runtime.is_jit ? compile_and_run(vm, call) : interpret(vm, call);
 }
 
+/* Each VM callocs megabytes and touches little of them, so they are cheapest mapped afresh. But in
+ * a process that runs many cases, the VM's own table is cheaper cleared in a heap that never
+ * shrinks. */
+static void tune_allocator(void)
+{
+    static unsigned cases;
+    if (++cases != CASES_THAT_ARE_MANY)
+        return;
+    mallopt(M_MMAP_THRESHOLD, LATER_MAPPED_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, LARGEST_IDLE_HEAP);
+}
+
 static enum status run(struct ebpf_call *call)
 {
+    tune_allocator();
     struct ubpf_vm *vm = create_vm();
     enum status status = load_and_run(vm, call);
     ubpf_destroy(vm);
@@ -138,10 +153,7 @@ static uint32_t probe_cpu_version(void)
 static bool start(struct plugin *plugin, void *data, struct error *error)
 {
     (void)data;
-    /* Each VM callocs megabytes and touches little of them. The JIT's tables are cheapest mapped
-     * afresh, and the VM's own table is cheapest cleared in a heap that never shrinks. */
-    mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
-    mallopt(M_TRIM_THRESHOLD, LARGEST_IDLE_HEAP);
+    mallopt(M_MMAP_THRESHOLD, FIRST_MAPPED_BLOCK);
     runtime = (struct ebpf_runtime){
         .name = "uBPF " UBPF_VERSION,
         .run = run,

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 
 enum {
     MOST_THREADS = 4, /* the caller could not keep up with more */
@@ -26,6 +27,7 @@ struct batch {
 struct chunk {
     struct read_ahead *shared;
     struct test_files files;
+    struct name_filter filter;
     struct load_progress progress;
     struct batch batch;
     enum {
@@ -45,7 +47,10 @@ struct read_ahead {
     size_t files_claimed;
     size_t chunks_claimed;
     size_t chunks_visited;
+    bool is_visited;
     bool is_stopped;
+    pthread_t threads[MOST_THREADS];
+    size_t thread_count;
 };
 
 /* Waits until a full batch has been taken. False if no more are wanted. */
@@ -73,12 +78,13 @@ static bool keep(void *owner, const struct test_file *file, const struct test_ca
 }
 
 /* A file of many cases ends its chunk. */
-static size_t files_in_chunk(const struct test_file *files, size_t available)
+static struct test_files next_chunk(const struct read_ahead *shared)
 {
-    size_t count = 1;
-    while (count < smaller_of(available, FILES_A_CHUNK) && !test_file_holds_many(&files[count - 1]))
-        count++;
-    return count;
+    struct test_files chunk = {shared->files->items + shared->files_claimed, 0};
+    size_t most = smaller_of(shared->files->count - shared->files_claimed, FILES_A_CHUNK);
+    while (chunk.count < most && !test_file_holds_many(&chunk.items[chunk.count++])) {
+    }
+    return chunk;
 }
 
 /* NULL if none is left. */
@@ -86,16 +92,19 @@ static struct chunk *claim(struct read_ahead *shared)
 {
     struct chunk *chunk = NULL;
     pthread_mutex_lock(&shared->lock);
-    while (shared->chunks_claimed - shared->chunks_visited == CHUNKS_AHEAD && !shared->is_stopped)
-        pthread_cond_wait(&shared->has_room, &shared->lock);
-    size_t available = shared->files->count - shared->files_claimed;
-    if (available > 0 && !shared->is_stopped) {
-        struct test_file *first = &shared->files->items[shared->files_claimed];
+    for (struct test_files files;
+         !chunk && !shared->is_stopped && (files = next_chunk(shared)).count > 0;) {
+        if (shared->chunks_claimed - shared->chunks_visited == CHUNKS_AHEAD ||
+            (!shared->is_visited && test_file_holds_many(&files.items[files.count - 1]))) {
+            pthread_cond_wait(&shared->has_room, &shared->lock);
+            continue;
+        }
         chunk = &shared->chunks[shared->chunks_claimed++ % CHUNKS_AHEAD];
         chunk->shared = shared;
-        chunk->files = (struct test_files){first, files_in_chunk(first, available)};
+        chunk->files = files;
+        chunk->filter = shared->filter;
         chunk->progress = (struct load_progress){.largest_file = LARGEST_FILE};
-        shared->files_claimed += chunk->files.count;
+        shared->files_claimed += files.count;
     }
     pthread_mutex_unlock(&shared->lock);
     return chunk;
@@ -105,7 +114,7 @@ static void *read_chunks(void *owner)
 {
     struct read_ahead *shared = owner;
     for (struct chunk *chunk; (chunk = claim(shared));) {
-        cases_load_rest(&chunk->files, shared->filter, &chunk->progress, keep, chunk);
+        cases_load_rest(&chunk->files, chunk->filter, &chunk->progress, keep, chunk);
         offer(chunk, true);
     }
     return NULL;
@@ -155,47 +164,58 @@ static bool visit_chunks(struct read_ahead *shared, case_visitor *visit, void *o
     return is_wanted;
 }
 
-/* Signals stay with the caller's thread. Returns how many started. */
-static size_t start_threads(struct read_ahead *shared, pthread_t *threads, size_t wanted)
+/* Signals stay with the caller's thread. */
+static void start_threads(struct read_ahead *shared, size_t wanted)
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    size_t count = 0;
-    while (count < wanted && pthread_create(&threads[count], NULL, read_chunks, shared) == 0)
-        count++;
+    while (shared->thread_count < wanted &&
+           pthread_create(&shared->threads[shared->thread_count], NULL, read_chunks, shared) == 0)
+        shared->thread_count++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return count;
 }
 
-bool cases_load_ahead(const struct test_files *files, struct name_filter filter, size_t jobs,
-                      case_visitor *visit, void *owner)
+struct read_ahead *read_ahead_start(const struct test_files *files, struct name_filter filter,
+                                    size_t jobs)
 {
-    struct read_ahead shared = {
+    struct read_ahead *shared = must_reallocate(NULL, sizeof *shared);
+    *shared = (struct read_ahead){
         .files = files,
         .filter = filter,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_cases = PTHREAD_COND_INITIALIZER,
         .has_room = PTHREAD_COND_INITIALIZER,
     };
-    pthread_t threads[MOST_THREADS];
-    bool is_worth_it =
-        jobs > 1 &&
-        (files->count > FILES_A_CHUNK ||
-         (files->count > 1 && files_in_chunk(files->items, files->count) < files->count));
-    size_t count =
-        is_worth_it ? start_threads(&shared, threads, smaller_of(jobs, MOST_THREADS)) : 0;
-    if (count == 0)
-        return cases_load(files, filter, visit, owner);
-    bool is_whole = visit_chunks(&shared, visit, owner);
-    pthread_mutex_lock(&shared.lock);
-    shared.is_stopped = true;
-    pthread_cond_broadcast(&shared.has_room);
-    pthread_mutex_unlock(&shared.lock);
-    for (size_t i = 0; i < count; i++)
-        pthread_join(threads[i], NULL);
-    FOR_EACH (chunk, &shared.chunks[0], CHUNKS_AHEAD)
+    if (jobs > 1 && files->count > 1 && next_chunk(shared).count < files->count)
+        start_threads(shared, smaller_of(jobs, MOST_THREADS));
+    return shared;
+}
+
+bool read_ahead_visit(struct read_ahead *reader, uint32_t unserved, case_visitor *visit,
+                      void *owner)
+{
+    pthread_mutex_lock(&reader->lock);
+    reader->filter.unserved = unserved;
+    reader->is_visited = true;
+    pthread_cond_broadcast(&reader->has_room);
+    pthread_mutex_unlock(&reader->lock);
+    return reader->thread_count > 0 ? visit_chunks(reader, visit, owner)
+                                    : cases_load(reader->files, reader->filter, visit, owner);
+}
+
+void read_ahead_stop(struct read_ahead *reader)
+{
+    if (!reader)
+        return;
+    pthread_mutex_lock(&reader->lock);
+    reader->is_stopped = true;
+    pthread_cond_broadcast(&reader->has_room);
+    pthread_mutex_unlock(&reader->lock);
+    for (size_t i = 0; i < reader->thread_count; i++)
+        pthread_join(reader->threads[i], NULL);
+    FOR_EACH (chunk, &reader->chunks[0], CHUNKS_AHEAD)
         arena_free(&chunk->batch.arena);
-    return is_whole;
+    free(reader);
 }

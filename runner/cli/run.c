@@ -156,7 +156,7 @@ static enum exit_status run_cases(struct run_shell *run, struct error *error)
     if (!find_cases(run, error) ||
         (known_path &&
          !known_failures_read(arguments->arena, known_path, &conformance->known, error)) ||
-        !rig_await_ready(conformance->rig, error) || !open_reports(arguments, &run->reports, error))
+        !conformance_start(conformance, error) || !open_reports(arguments, &run->reports, error))
         return EXIT_UNUSABLE;
     describe_run(run);
     conformance->wants_details = reports_want_details(&run->reports);
@@ -208,6 +208,7 @@ static enum exit_status run_main(const struct arguments *arguments, struct error
         return EXIT_UNUSABLE;
     enum exit_status status = run_cases(run, error);
     reports_free(&run->reports);
+    conformance_free(&run->conformance);
     rig_close(run->conformance.rig);
     return status;
 }

@@ -1,7 +1,5 @@
 #include "runner/run/conformance.h"
 
-#include "runner/case/read_ahead.h"
-
 enum {
     MOST_SECOND_TRIES = 20
 };
@@ -47,12 +45,23 @@ static uint32_t unserved_harnesses(const struct rig *rig)
     return ~served;
 }
 
+bool conformance_start(struct conformance *run, struct error *error)
+{
+    run->reader = read_ahead_start(run->files, run->filter, rig_settings(run->rig)->pools.jobs);
+    return rig_await_ready(run->rig, error);
+}
+
 void conformance_run(struct conformance *run)
 {
     run->filter.unserved = unserved_harnesses(run->rig);
     rig_set_receiver(run->rig, receive, run);
-    size_t jobs = rig_settings(run->rig)->pools.jobs;
-    if (!(cases_load_ahead(run->files, run->filter, jobs, submit, run) && rig_drain(run->rig)) &&
+    if (!(read_ahead_visit(run->reader, run->filter.unserved, submit, run) &&
+          rig_drain(run->rig)) &&
         !run->early_end)
         run->early_end = rig_failure(run->rig) ? "a plugin cannot be used" : "interrupted";
+}
+
+void conformance_free(struct conformance *run)
+{
+    read_ahead_stop(run->reader);
 }

@@ -2,12 +2,12 @@
  * order. The command and the library are both shells over it. */
 #pragma once
 
-#include "runner/case/loader.h"
+#include "runner/case/read_ahead.h"
 #include "runner/judge/known_failures.h"
 #include "runner/run/result.h"
 
 struct conformance {
-    struct rig *rig; /* ready */
+    struct rig *rig;
     const struct test_files *files;
     struct name_filter filter;
     struct known_failures known; /* may be empty */
@@ -19,6 +19,10 @@ struct conformance {
 
     const char *early_end; /* why the run stopped before its last case; otherwise NULL */
     size_t second_tries;
+    struct read_ahead *reader;
 };
 
+/* Starts reading the files, and waits until the plugins are ready. */
+bool conformance_start(struct conformance *run, struct error *error);
 void conformance_run(struct conformance *run);
+void conformance_free(struct conformance *run);
