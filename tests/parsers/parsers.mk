@@ -5,7 +5,8 @@ FUZZ_SECONDS ?= 20
 FUZZ_FLAGS ?= -max_len=8192 -timeout=10 -rss_limit_mb=1024
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZER := $(FUZZ_BUILD)/tests/libfuzzer
-PARSER_OBJECTS := $(call objects_of,tests/parsers/parser.c $(wildcard tests/parsers/targets/*.c))
+PARSER_OBJECTS := $(call objects_of,tests/parsers/parser.c $(wildcard tests/parsers/targets/*.c) \
+	plugins/kernel/verifier_log.c)
 
 CMOCKA_TESTS += $(BUILD)/tests/parsers
 SLOW_CHECKS += fuzz
