@@ -12,7 +12,7 @@ static const struct flag raw_flag = {"raw", FLAG_SWITCH, NULL, "Write binary byt
 static const struct flag object_flag = {"elf", FLAG_SWITCH, NULL, "Write an ELF object."};
 
 static bool assemble(const struct arguments *arguments, const struct program_input *input,
-                     struct program *program, struct error *error)
+                     struct loaded_program *program, struct error *error)
 {
     if (input->is_test_file)
         return program_of_test_file(arguments, input, program, error);
@@ -34,7 +34,7 @@ static bool assemble(const struct arguments *arguments, const struct program_inp
     return true;
 }
 
-static bool encode(struct arena *arena, const struct program *program, bool as_object,
+static bool encode(struct arena *arena, const struct loaded_program *program, bool as_object,
                    struct bytes *bytes, struct error *error)
 {
     if (program->is_evm) {
@@ -56,7 +56,7 @@ static enum exit_status asm_main(const struct arguments *arguments, struct error
     if (as_raw + as_object + arguments_switch(arguments, &hex_flag) > 1)
         return UNUSABLE(error, "give only one of --hex, --raw and --elf");
     struct program_input input;
-    struct program program;
+    struct loaded_program program;
     if (!read_dialect_flag(arguments, &program, error) ||
         !read_program_input(arguments, &input, error))
         return EXIT_UNUSABLE;

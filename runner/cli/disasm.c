@@ -14,7 +14,7 @@ static enum exit_status disasm_main(const struct arguments *arguments, struct er
     const char *hex = arguments_value(arguments, &program_flag);
     struct program_input input = {.name = "--program",
                                   .contents = bytes_of_text(text_of(hex ? hex : ""))};
-    struct program program;
+    struct loaded_program program;
     if (hex && count_program_inputs(arguments) > 0)
         return UNUSABLE(error, "give one input");
     if (!read_dialect_flag(arguments, &program, error) ||

@@ -89,7 +89,7 @@ static bool take_program(struct generation *generation, const char *path, struct
     struct arena *arena = generation->arena;
     const struct arguments *arguments = &generation->options.arguments;
     struct program_input input;
-    struct program program;
+    struct loaded_program program;
     if (!read_dialect_flag(arguments, &program, error) ||
         !open_program_input(arena, path, &input, error) ||
         !read_program(arguments, &input, &program, error))

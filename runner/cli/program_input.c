@@ -45,11 +45,11 @@ bool open_program_input(struct arena *arena, const char *path, struct program_in
     return input->is_test_file || file_read(arena, path, &input->contents, error);
 }
 
-bool read_dialect_flag(const struct arguments *arguments, struct program *program,
+bool read_dialect_flag(const struct arguments *arguments, struct loaded_program *program,
                        struct error *error)
 {
     const char *name = arguments_value(arguments, &dialect_flag);
-    *program = (struct program){.dialect = DIALECT_EBPF};
+    *program = (struct loaded_program){.dialect = DIALECT_EBPF};
     program->is_evm = name && text_equals_any_case(text_of(name), "evm");
     return !name || program->is_evm || bpf_dialect_named(text_of(name), &program->dialect, error) ||
            FAIL(error,
@@ -58,7 +58,7 @@ bool read_dialect_flag(const struct arguments *arguments, struct program *progra
 }
 
 static bool take_dialect(const struct arguments *arguments, enum bpf_dialect dialect,
-                         struct program *program, struct error *error)
+                         struct loaded_program *program, struct error *error)
 {
     const char *name = arguments_value(arguments, &dialect_flag);
     if (name && (program->is_evm || program->dialect != dialect))
@@ -68,7 +68,7 @@ static bool take_dialect(const struct arguments *arguments, enum bpf_dialect dia
 }
 
 static bool program_of_sbpf_input(const struct arguments *arguments, const struct sbpf_input *input,
-                                  struct program *program, struct error *error)
+                                  struct loaded_program *program, struct error *error)
 {
     if (!sbpf_program_of_input(arguments->arena, input, &program->sbpf, error))
         return false;
@@ -80,7 +80,7 @@ static bool program_of_sbpf_input(const struct arguments *arguments, const struc
 
 /* The code that the first transaction runs. */
 static bool program_of_evm_case(const struct arguments *arguments, const struct test_case *test,
-                                struct program *program, struct error *error)
+                                struct loaded_program *program, struct error *error)
 {
     const char *name = arguments_value(arguments, &dialect_flag);
     struct evm_scenario scenario;
@@ -89,8 +89,8 @@ static bool program_of_evm_case(const struct arguments *arguments, const struct 
     if (!evm_decode_scenario(arguments->arena, test->context, &scenario, error))
         return false;
     const struct evm_transaction *first = &scenario.actions->transaction;
-    *program =
-        (struct program){.is_evm = true, .evm = first->is_create ? first->data : (struct bytes){0}};
+    *program = (struct loaded_program){.is_evm = true,
+                                       .evm = first->is_create ? first->data : (struct bytes){0}};
     for (size_t i = 0; i < scenario.account_count && !first->is_create; i++)
         if (word_equal(scenario.accounts[i].account.address, first->to))
             program->evm = scenario.accounts[i].account.code;
@@ -98,7 +98,7 @@ static bool program_of_evm_case(const struct arguments *arguments, const struct 
 }
 
 bool program_of_test_file(const struct arguments *arguments, const struct program_input *input,
-                          struct program *program, struct error *error)
+                          struct loaded_program *program, struct error *error)
 {
     struct arena *arena = arguments->arena;
     struct test_case test;
@@ -154,7 +154,7 @@ bool check_entry_flag(const struct arguments *arguments, struct bytes input, str
 }
 
 static bool read_object(const struct arguments *arguments, struct bytes object,
-                        struct program *program, struct error *error)
+                        struct loaded_program *program, struct error *error)
 {
     if (program->dialect == DIALECT_EBPF && !sbpf_is_elf(object))
         return ebpf_elf_read(arguments->arena, object, arguments_value(arguments, &entry_flag),
@@ -163,7 +163,7 @@ static bool read_object(const struct arguments *arguments, struct bytes object,
     return program_of_sbpf_input(arguments, &input, program, error);
 }
 
-static bool read_bytecode(struct arena *arena, struct bytes bytes, struct program *program,
+static bool read_bytecode(struct arena *arena, struct bytes bytes, struct loaded_program *program,
                           struct error *error)
 {
     if (!ebpf_code_of_input(arena, (struct ebpf_input){.program = bytes}, &program->code, error) ||
@@ -179,7 +179,7 @@ static bool read_bytecode(struct arena *arena, struct bytes bytes, struct progra
 }
 
 bool read_program(const struct arguments *arguments, const struct program_input *input,
-                  struct program *program, struct error *error)
+                  struct loaded_program *program, struct error *error)
 {
     struct bytes bytes = input->contents;
     if (input->is_test_file)

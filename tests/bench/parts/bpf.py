@@ -4,7 +4,10 @@ from pathlib import Path
 
 from timing import Bench, medians, run
 
+from parts.run import time_second_core
+
 FUZZ_SECONDS = 5
+COMPARED_PROGRAMS = 100_000
 
 
 def time_suite(bench: Bench, title: str, isa: str, plugin: str | Path, goal: int) -> None:
@@ -32,3 +35,8 @@ def measure(bench: Bench) -> None:
     time_fuzzing(bench, "Fuzzing uBPF's interpreter", "ebpf", "ubpf", goal=50_000)
     time_fuzzing(bench, "Fuzzing Linux", "ebpf", "kernel", goal=10_000)
     time_fuzzing(bench, "Fuzzing Agave's interpreter", "sbpf", "sbpf", goal=50_000)
+    for isa, plugin in ("ebpf", "ubpf"), ("sbpf", "sbpf"):
+        if bench.can_run(title := f"fuzzing {plugin}", plugin):
+            flags = ["--programs", str(COMPARED_PROGRAMS), "--seed", "1", "--output"]
+            words = ["fuzz", "--isa", isa, "--plugin_path", plugin, *flags]
+            time_second_core(bench, title, [*words, bench.scratch / f"cores-{plugin}"])

@@ -250,7 +250,7 @@ static bool feed_bytecode(struct arena *arena, struct bytes input)
     bool is_accepted = false;
     for (enum bpf_dialect dialect = 0; dialect < DIALECT_COUNT; dialect++) {
         struct arguments arguments = {.arena = arena};
-        struct program program;
+        struct loaded_program program;
         struct error error;
         char *words[] = {"--isa", (char *)bpf_dialect_name(dialect), NULL};
         if (!arguments_parse(&arguments, &disasm_command, words, &error) ||
