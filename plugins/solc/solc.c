@@ -40,7 +40,7 @@ static enum status compile_only(const void *state, struct plugin_call *call)
 
 static Solidity__Result make_build(struct compiler *compiler, struct arena *arena,
                                    const struct program *program, const char *name,
-                                   struct artifact *artifact, struct error *why)
+                                   struct deployables *deployables, struct error *why)
 {
     struct build build;
     struct bytes output;
@@ -53,12 +53,12 @@ static Solidity__Result make_build(struct compiler *compiler, struct arena *aren
     }
     if (!build_exists(build, compiler->version)) {
         error_set(why, "solc %s has no such build", compiler->full_version);
-        return RESULT_UNAVAILABLE;
+        return RESULT_ABSENT;
     }
     enum status status = compiler_run(
-        compiler, arena, artifact_request(arena, program, build, compiler->version), &output, why);
+        compiler, arena, compiler_request(arena, program, build, compiler->version), &output, why);
     Solidity__Result result = status == STATUS_OK
-                                  ? artifact_read(arena, program, output, artifact, why)
+                                  ? deployables_read(arena, program, output, deployables, why)
                               : status == STATUS_UNSUPPORTED ? RESULT_UNAVAILABLE
                                                              : RESULT_BROKEN;
     if (result == RESULT_BROKEN && build_is_unfinished(build, compiler->version))
@@ -68,7 +68,7 @@ static Solidity__Result make_build(struct compiler *compiler, struct arena *aren
 
 struct attempt {
     solidity_behaviour *behaviour;
-    struct artifact artifact;
+    struct deployables deployables;
 };
 
 static struct attempt attempt_build(const struct solc *solc, struct arena *arena,
@@ -79,27 +79,34 @@ static struct attempt attempt_build(const struct solc *solc, struct arena *arena
     struct error why = {0};
     behaviour->build = (char *)name;
     behaviour->has_result = behaviour->has_code_size = true;
-    behaviour->result = make_build(solc->compiler, arena, program, name, &attempt.artifact, &why);
-    behaviour->message =
-        behaviour->result == RESULT_BUILT ? NULL : arena_printf(arena, "%s", why.message);
-    behaviour->contract = (char *)attempt.artifact.contract;
-    behaviour->code_size = attempt.artifact.code.size;
+    behaviour->result = make_build(solc->compiler, arena, program, name, &attempt.deployables, &why);
+    if (behaviour->result != RESULT_BUILT) {
+        behaviour->message = arena_printf(arena, "%s", why.message);
+        return attempt;
+    }
+    behaviour->contract = (char *)attempt.deployables.items[0].contract;
+    behaviour->code_size = attempt.deployables.items[0].code.size;
     return attempt;
+}
+
+static bool is_same_code(struct deployables left, struct deployables right)
+{
+    return left.count == 1 && right.count == 1 && left.items[0].library_count == 0 &&
+           bytes_equal(left.items[0].code, right.items[0].code);
 }
 
 static void run_build(const struct solc *solc, struct arena *arena, const struct program *program,
                       struct attempt *attempts, size_t index)
 {
     struct attempt *attempt = &attempts[index];
-    for (size_t i = 0; i < index && attempt->artifact.library_count == 0; i++) {
-        if (attempts[i].behaviour->result == RESULT_BUILT &&
-            bytes_equal(attempts[i].artifact.code, attempt->artifact.code)) {
+    for (size_t i = 0; i < index; i++) {
+        if (is_same_code(attempts[i].deployables, attempt->deployables)) {
             attempt->behaviour->runs = attempts[i].behaviour->runs;
             attempt->behaviour->n_runs = attempts[i].behaviour->n_runs;
             return;
         }
     }
-    session_run(arena, solc->evm, program, &attempt->artifact, attempt->behaviour);
+    session_run(arena, solc->evm, program, attempt->deployables, attempt->behaviour);
 }
 
 static enum status build_and_run(const void *state, struct plugin_call *call)

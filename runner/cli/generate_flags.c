@@ -167,15 +167,7 @@ static bool read_search(const struct arguments *arguments, struct generation_set
                         struct error *error)
 {
     struct search_settings *search = &settings->search;
-    *search = (struct search_settings){.seed = 1,
-                                       .most_steps_run = UINT64_MAX,
-                                       .most_generations = UINT64_MAX,
-                                       .population_size = 50,
-                                       .tournament_size = 10,
-                                       .crossover_probability = 0.75,
-                                       .remove_probability = 1.0 / 3,
-                                       .change_probability = 1.0 / 3,
-                                       .insert_probability = 1.0 / 3};
+    *search = DEFAULT_SEARCH;
     bool has_budget = arguments_value(arguments, &calls_option) ||
                       arguments_value(arguments, &generations_option);
     settings->duration = has_budget ? 0 : DEFAULT_DURATION;

@@ -7,6 +7,7 @@
 #include "runner/cli/solc_flags.h"
 #include "runner/report/printable.h"
 #include "runner/solc/compile.h"
+#include "runner/solc/exploration.h"
 #include "runner/solc/inputs.h"
 #include "runner/solc/matrix_report.h"
 
@@ -25,7 +26,7 @@ static const struct flag sequences_flag = {"sequences", FLAG_VALUE, "N",
                                            "Random call sequences for each build (100)."};
 static const struct flag seed_flag = {"seed", FLAG_VALUE, "S", "Which sequences (0)."};
 static const struct flag contract_flag = {"contract", FLAG_VALUE, "NAME",
-                                          "What to deploy (the last contract)."};
+                                          "Deploy only this (every contract of the file)."};
 static const struct flag build_flag = {"build", FLAG_REPEATED, "BUILD",
                                        "Make only these builds, such as legacy and ir+opt."};
 static const struct flag steps_flag = {"optimizer-sequence", FLAG_VALUE, "STEPS",
@@ -209,6 +210,8 @@ static void choose_calls(const struct diff *diff, struct arena *arena, solidity_
         context_add_calls(arena, context, diff->calls, diff->call_count);
     }
     context_draw_sequences(context, diff->sequences, diff->seed);
+    if (diff->sequences > 0 && diff->call_count == 0)
+        context_explore(arena, diff->rig, context);
 }
 
 static void remember(struct diff *diff, const char *path, enum matrix_verdict verdict,

@@ -5,6 +5,10 @@
 #include "runner/cli/shared_flags.h"
 #include "runner/solc/compile.h"
 
+enum {
+    OLDEST_GENERATED_SERIES = 6
+};
+
 const struct flag solc_flag = {"solc", FLAG_REPEATED, "VERSION|PATH",
                                "The Solidity compiler; give several to compare them (" DEFAULT_SOLC
                                ")."};
@@ -49,6 +53,8 @@ bool compilers_are_comparable(const struct rig *rig, const struct harness *harne
 {
     uint32_t plugin = SOLC_MINOR(rig_features(rig, 0, harness).version);
     uint32_t reference = SOLC_MINOR(rig_features(rig, 1, harness).version);
+    if (needs_compiler(harness) && smaller_of(plugin, reference) < OLDEST_GENERATED_SERIES)
+        return FAIL(error, "the generators need solc 0.%d or later", OLDEST_GENERATED_SERIES);
     return harness != &solidity_harness || plugin == reference ||
            FAIL(error, "solc 0.%u and 0.%u differ in the language; name two of one series", plugin,
                 reference);

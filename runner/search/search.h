@@ -26,6 +26,17 @@ struct search_settings {
     const volatile sig_atomic_t *stop; /* ends the search, and soon the minimising; may be NULL */
 };
 
+#define DEFAULT_SEARCH                                                                             \
+    ((struct search_settings){.seed = 1,                                                           \
+                              .most_steps_run = UINT64_MAX,                                        \
+                              .most_generations = UINT64_MAX,                                      \
+                              .population_size = 50,                                               \
+                              .tournament_size = 10,                                               \
+                              .crossover_probability = 0.75,                                       \
+                              .remove_probability = 1.0 / 3,                                       \
+                              .change_probability = 1.0 / 3,                                       \
+                              .insert_probability = 1.0 / 3})
+
 /* Another thread may read it while the search runs. */
 struct search_progress {
     _Atomic uint64_t steps_run;

@@ -3,7 +3,6 @@
 #include "isa/evm/solidity/compilation.h"
 #include "isa/evm/solidity/compilation.pb-c.h"
 #include "isa/evm/solidity/version.h"
-#include "runner/judge/rig.h"
 
 bool solc_plugin_choice(struct arena *arena, const char *solc, const char *options,
                         struct plugin_choice *choice, struct error *error)
@@ -17,13 +16,13 @@ bool solc_plugin_choice(struct arena *arena, const char *solc, const char *optio
     return true;
 }
 
-static json_t *compile_on(struct rig *rig, struct arena *arena, struct bytes input,
-                          struct error *error)
+json_t *solc_compile_on(struct rig *rig, struct arena *arena, const struct sources *sources,
+                        json_t *settings, struct error *error)
 {
-    struct test_case test = compilation_case(arena, input);
-    const struct trial *trial = rig_try(rig, &test, EVERY_RUNTIME, false);
+    struct test_case test = compilation_case(arena, standard_json_input(arena, sources, settings));
+    const struct trial *trial = rig_try(rig, &test, 1, false);
     if (!trial || trial->runs[0].omission != OMISSION_NONE) {
-        error_set(error, "%s", trial ? trial->runs[0].omission_reason : rig_failure(rig));
+        error_set(error, "%s", trial ? trial->runs[0].omission_reason : rig_failure(rig) ? rig_failure(rig) : "interrupted");
         return NULL;
     }
     const struct outcome *outcome = &trial->runs[0].job.outcome;
@@ -48,14 +47,15 @@ static json_t *compile_on(struct rig *rig, struct arena *arena, struct bytes inp
 json_t *solc_compile(struct arena *arena, const char *solc, const struct sources *sources,
                      json_t *settings, struct error *error)
 {
-    struct bytes input = standard_json_input(arena, sources, settings);
     struct rig_settings rig_settings = {.plugin_count = 1, .pools.jobs = 1};
-    if (!solc_plugin_choice(arena, solc, NULL, rig_settings.plugins, error))
-        return NULL;
-    struct rig *rig = rig_open(&rig_settings, error);
-    if (!rig)
-        return NULL;
-    json_t *output = rig_await_ready(rig, error) ? compile_on(rig, arena, input, error) : NULL;
-    rig_close(rig);
+    struct rig *rig = solc_plugin_choice(arena, solc, NULL, rig_settings.plugins, error)
+                          ? rig_open(&rig_settings, error)
+                          : NULL;
+    json_t *output = rig && rig_await_ready(rig, error)
+                         ? solc_compile_on(rig, arena, sources, json_incref(settings), error)
+                         : NULL;
+    json_decref(settings);
+    if (rig)
+        rig_close(rig);
     return output;
 }

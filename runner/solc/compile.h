@@ -2,7 +2,7 @@
 #pragma once
 
 #include "isa/evm/solidity/standard_json.h"
-#include "runner/process/manifest.h"
+#include "runner/judge/rig.h"
 
 /* plugins/solc on that compiler: a version, "latest", a path, or NULL for the default. `options`
  * are further ones, or NULL. */
@@ -13,3 +13,6 @@ bool solc_plugin_choice(struct arena *arena, const char *solc, const char *optio
  * run or reports an error. Takes over the reference to `settings`. */
 json_t *solc_compile(struct arena *arena, const char *solc, const struct sources *sources,
                      json_t *settings, struct error *error);
+/* Likewise, on the first runtime of a rig that is ready. */
+json_t *solc_compile_on(struct rig *rig, struct arena *arena, const struct sources *sources,
+                        json_t *settings, struct error *error);

@@ -60,7 +60,7 @@ static const struct cell *nearest_before(const struct matrix *matrix, const stru
     for (const struct cell *other = matrix->cells; other < cell; other++) {
         bool shares_pipeline =
             pipeline_of(other->behaviour->build) == pipeline_of(cell->behaviour->build);
-        unsigned likeness = 1 + 2 * (other->compiler == cell->compiler) + shares_pipeline;
+        unsigned likeness = 1 + (other->compiler == cell->compiler) + 2 * shares_pipeline;
         if (other->behaviour->result == RESULT_BUILT && likeness > best) {
             nearest = other;
             best = likeness;
@@ -97,7 +97,7 @@ static void judge_cell(struct arena *arena, struct matrix *matrix, struct cell *
                           behaviour->build,
                           cell->against->compiler == cell->compiler ? "" : "the first solc's ",
                           cell->against->behaviour->build));
-    else if (cell->against && contrast->agreed > 0)
+    else if (cell->against && contrast->agreed > contrast->agreed_in_others)
         note(matrix, MATRIX_MATCH, NULL, NULL);
     else if (cell->against || behaviour->result != RESULT_BUILT)
         note(matrix, MATRIX_UNCHECKED, cell,
@@ -148,13 +148,10 @@ bool matrix_fill(struct arena *arena, struct rig *rig, const solidity_context *c
     *matrix = (struct matrix){.cells = ARENA_NEW(arena, struct cell, count)};
     for (size_t i = 0; i < count; i++) {
         const solidity_behaviour *behaviour = filling.answers[i];
-        struct build build;
         size_t compiler = i / context->n_builds;
         if (behaviour->result == RESULT_BAD_SETTINGS)
             return FAIL(error, "%s: %s", behaviour->build, behaviour->message);
-        if (!build_parse(arena, text_of(behaviour->build), &build, error))
-            return false;
-        if (!build_exists(build, compiler_version(rig, compiler)))
+        if (behaviour->result == RESULT_ABSENT)
             continue;
         struct cell *cell = &matrix->cells[matrix->count++];
         *cell = (struct cell){.compiler = compiler, .behaviour = behaviour};

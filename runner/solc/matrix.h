@@ -1,6 +1,6 @@
 /* One source in every build of every compiler. Each cell is set against the nearest plainer one: an
- * optimised build against its pipeline's plain one, that against the legacy pipeline's, and that
- * against the first compiler's. */
+ * optimised build against its pipeline's plain one, that against the first compiler's, and that
+ * against the legacy pipeline's. */
 #pragma once
 
 #include "isa/evm/solidity/build.h"

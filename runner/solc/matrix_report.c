@@ -129,7 +129,8 @@ void matrix_print_evidence(struct arena *arena, const struct rig *rig, const str
         return;
     }
     const struct contrast *contrast = &cell->contrast;
-    puts("After these calls:");
+    const char *contract = cell->behaviour->runs[contrast->run]->contract;
+    SAY(arena, "After these calls%s%s:", contract ? " to " : "", contract ? contract : "");
     for (size_t i = 0; i <= contrast->step; i++)
         print_call(arena, cell->behaviour->runs[contrast->run]->steps[i], i == 0);
     puts("the last one gives:");

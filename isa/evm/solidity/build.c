@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 
+#define FIRST_WITH_EXPERIMENTAL_YUL_OPTIMIZER SOLC_VERSION(5, 5)
 #define FIRST_WITH_YUL SOLC_VERSION(5, 8)
 #define FIRST_WITH_YUL_OPTIMIZER SOLC_VERSION(6, 0)
 #define FIRST_WITH_STEPS SOLC_VERSION(6, 7)
@@ -34,6 +35,8 @@ static bool parse_option(struct arena *arena, struct text option, struct build *
     uint64_t runs;
     if (text_equals(option, "opt"))
         build->optimizes = true;
+    else if (text_equals(option, "yul"))
+        build->adds_yul_optimizer = true;
     else if (text_equals(option, "ssa"))
         build->uses_ssa_cfg = true;
     else if (text_equals(option, "nostack"))
@@ -70,10 +73,10 @@ bool build_parse(struct arena *arena, struct text name, struct build *build, str
         is_valid = parse_option(arena, text_take_until(&rest, '+'), build);
     if (!is_valid)
         return FAIL(error,
-                    "'%.*s' is no build; name legacy, ir or yul, and then any of +opt, +ssa, "
+                    "'%.*s' is no build; name legacy, ir or yul, and then any of +opt, +yul, +ssa, "
                     "+nostack, +steps=LIST, +runs=N and +evm=VERSION",
                     TEXT_ARGUMENTS(name));
-    if (!build->optimizes && (build->steps || build->runs || build->skips_stack_allocation))
+    if (!build->optimizes && (build->steps || build->runs || build->adds_yul_optimizer || build->skips_stack_allocation))
         return FAIL(error, "the build '%.*s' needs +opt", TEXT_ARGUMENTS(name));
     return !build->uses_ssa_cfg || build->pipeline != PIPELINE_LEGACY ||
            FAIL(error, "the legacy pipeline has no +ssa");
@@ -82,8 +85,8 @@ bool build_parse(struct arena *arena, struct text name, struct build *build, str
 const char *build_name(struct arena *arena, struct build build)
 {
     return arena_printf(
-        arena, "%s%s%s%s%s%s%s%s%s", pipeline_names[build.pipeline], build.optimizes ? "+opt" : "",
-        build.uses_ssa_cfg ? "+ssa" : "", build.skips_stack_allocation ? "+nostack" : "",
+        arena, "%s%s%s%s%s%s%s%s%s%s", pipeline_names[build.pipeline], build.optimizes ? "+opt" : "",
+build.adds_yul_optimizer ? "+yul" : "", build.uses_ssa_cfg ? "+ssa" : "", build.skips_stack_allocation ? "+nostack" : "",
         build.runs ? arena_printf(arena, "+runs=%u", build.runs) : "", build.steps ? "+steps=" : "",
         build.steps ? build.steps : "", build.evm_version ? "+evm=" : "",
         build.evm_version ? build.evm_version : "");
@@ -109,6 +112,7 @@ bool build_exists(struct build build, uint32_t version)
 {
     return (build.pipeline != PIPELINE_IR || version >= FIRST_WITH_IR) &&
            (build.pipeline != PIPELINE_YUL || version >= FIRST_WITH_YUL) &&
+           (!build.adds_yul_optimizer || (version >= FIRST_WITH_EXPERIMENTAL_YUL_OPTIMIZER && version < FIRST_WITH_YUL_OPTIMIZER)) &&
            (!build.uses_ssa_cfg || version >= FIRST_WITH_SSA_CFG) &&
            (!build.skips_stack_allocation || version >= FIRST_WITH_YUL_OPTIMIZER) &&
            (!build.steps || steps_exist(build.steps, version));
@@ -123,6 +127,8 @@ static json_t *optimizer_settings(struct build build, uint32_t version)
 {
     json_t *optimizer = json_pack("{s:b, s:I}", "enabled", build.optimizes, "runs",
                                   (json_int_t)(build.runs ? build.runs : 200));
+    if (build.adds_yul_optimizer)
+        json_object_set_new(optimizer, "details", json_pack("{s:b}", "yul", 1));
     if (!build.steps && !build.skips_stack_allocation)
         return optimizer;
     json_t *yul = json_pack("{s:b}", "stackAllocation", !build.skips_stack_allocation);
@@ -161,6 +167,7 @@ struct build *standard_builds(struct arena *arena, bool is_yul, const char *step
             {.pipeline = pipeline},
             {.pipeline = pipeline, .optimizes = true, .steps = steps},
             {.pipeline = pipeline, .optimizes = true, .steps = steps, .runs = 1},
+            {.pipeline = pipeline, .optimizes = true, .adds_yul_optimizer = true},
             {.pipeline = pipeline,
              .optimizes = true,
              .steps = steps,

@@ -17,6 +17,7 @@ enum pipeline {
 struct build {
     enum pipeline pipeline;
     bool optimizes;
+    bool adds_yul_optimizer; /* where it is still experimental */
     bool uses_ssa_cfg;
     bool skips_stack_allocation;
     uint32_t runs;           /* 0 for the default */

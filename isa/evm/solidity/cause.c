@@ -9,16 +9,19 @@ enum {
     LONGEST_GIST = 100
 };
 
-/* Words that say something of a bug if shrinking could not remove them. */
-static const char telling_words[] =
-    "assembly transient immutable delete push pop selector calldata mapping struct bytes string "
-    "encode encodePacked decode type modifier super library try emit for while switch leave stop "
-    "keccak256 mload mstore8 mcopy tload tstore staticcall verbatim_1i_1o byte signextend exp sar "
-    "sdiv smod addmod mulmod";
+/* Words that say something of a bug if shrinking could not remove them. A bug that needs a rare part
+ * of the language shows beside many common ones, so only the first row that applies names it. */
+static const char *const telling_words[] = {
+    "transient immutable type selector encodeCall layout using modifier super try "
+    "verbatim_1i_1o",
+    "assembly calldata mapping struct bytes string delete push pop encode encodePacked decode emit",
+    "for while switch leave keccak256 mload mstore8 mcopy tload tstore staticcall byte signextend "
+    "exp sar sdiv smod addmod mulmod",
+};
 
 static const char topic_words[] =
     "assembly transient immutable type enum mapping struct bytes string "
-    "selector library modifier super try emit";
+    "selector library modifier super try emit encodeCall layout";
 
 /* Without numbers, which are mostly made-up names and offsets that change as a program shrinks. */
 static void append_gist(struct buffer *out, struct text line)
@@ -74,24 +77,38 @@ static uint64_t words_used(struct arena *arena, const solidity_context *context,
     return used;
 }
 
+static void append_telling_words(struct arena *arena, struct buffer *out,
+                                 const solidity_context *context)
+{
+    const char *separator = ", with ";
+    for (size_t row = 0, size = out->size; row < COUNT_OF(telling_words) && out->size == size;
+         row++) {
+        struct text words = text_of(telling_words[row]);
+        for (uint64_t used = words_used(arena, context, telling_words[row]); used; used >>= 1) {
+            struct text word = text_take_word(&words);
+            if (used & 1) {
+                buffer_printf(out, "%s%.*s", separator, TEXT_ARGUMENTS(word));
+                separator = " ";
+            }
+        }
+    }
+}
+
 const char *cause_of_reduced(struct arena *arena, const solidity_context *context,
                              const struct contrast *contrast, const solidity_behaviour *actual)
 {
     if (contrast->kind == CONTRAST_COMPILER)
         return contrast_symptom(arena, contrast);
+    if (contrast->culprit)
+        return arena_printf(arena, "%s in %s", contrast_symptom(arena, contrast),
+                            contrast->culprit->build);
+    /* Where a wrong value comes to light is chance, so the field is left out. */
     struct buffer out = {0};
-    const solidity_behaviour *culprit = contrast->culprit ? contrast->culprit : actual;
-    buffer_printf(&out, "%s in %s", contrast_symptom(arena, contrast), culprit->build);
-    uint64_t used =
-        contrast->kind == CONTRAST_FIELD ? words_used(arena, context, telling_words) : 0;
-    const char *separator = ", with ";
-    for (struct text words = text_of(telling_words); used; used >>= 1) {
-        struct text word = text_take_word(&words);
-        if (used & 1) {
-            buffer_printf(&out, "%s%.*s", separator, TEXT_ARGUMENTS(word));
-            separator = " ";
-        }
-    }
+    buffer_printf(&out, "%s differs", actual->build);
+    if (step_at(actual, contrast)->is_malformed)
+        buffer_append_string(&out, " on malformed calldata");
+    else if (!strstr(actual->build, "+steps="))
+        append_telling_words(arena, &out, context);
     return text_taken_from(arena, &out);
 }
 

@@ -10,8 +10,8 @@
 /* "storage differs", the identity that failed, or the place and gist of an internal error. */
 const char *contrast_symptom(struct arena *arena, const struct contrast *contrast);
 
-/* The symptom and the build, and for a difference, the telling words of what is left of the source.
- */
+/* The symptom and the build. Of a difference: the build, and unless its steps say enough, the
+ * telling words of what is left of the source. */
 const char *cause_of_reduced(struct arena *arena, const solidity_context *context,
                              const struct contrast *contrast, const solidity_behaviour *actual);
 

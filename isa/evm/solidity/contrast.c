@@ -1,12 +1,13 @@
 #include "isa/evm/solidity/contrast.h"
 
-#include "isa/evm/solidity/build.h"
+#include "isa/evm/solidity/excuses.h"
 
 static void note_divergence(struct contrast *contrast, struct contrast found)
 {
     if (contrast->kind != CONTRAST_NONE && contrast->step <= found.step)
         return;
     found.agreed = contrast->agreed;
+    found.agreed_in_others = contrast->agreed_in_others;
     found.set_aside = contrast->set_aside;
     found.caveat = contrast->caveat;
     *contrast = found;
@@ -36,45 +37,20 @@ static bool is_same_call(const solidity_call *left, const solidity_call *right)
            left->value == right->value && left->sender == right->sender;
 }
 
-static bool is_panic(const solidity_step *step)
+/* A deployment that failed left the calls after it untested, unless a file expects just that. */
+static bool counts_as_call(const solidity_run *run, size_t index, bool is_from_file)
 {
-    struct text output = text_of(step->output ? step->output : "");
-    return step->status && strcmp(step->status, "revert") == 0 &&
-           text_take_prefix(&output, "Panic(uint256)");
+    const solidity_step *step = run->steps[index];
+    return index > 0 ? step->status != NULL
+                     : run->n_steps == 1 && step->output && (is_from_file || step_succeeded(step));
 }
 
-/* Each pipeline checks calldata at its own moment, and evaluates operands in its own order. */
-static const char *caveat_between_pipelines(const solidity_step *wanted, const solidity_step *seen)
+static void contrast_runs(struct contrast *contrast, const solidity_behaviour *expected_behaviour,
+                          const solidity_behaviour *actual_behaviour, size_t run)
 {
-    if (seen->is_malformed)
-        return "the calldata is malformed";
-    return is_panic(wanted) && is_panic(seen) ? "the order of evaluation decides which panic it is"
-                                              : NULL;
-}
-
-/* `lasting` is that of an earlier call, if it may have gone into code. */
-static const char *caveat_of(const solidity_step *wanted, const solidity_step *seen,
-                             bool crosses_pipelines, const char **lasting)
-{
-    const char *caveat = wanted->caveat ? wanted->caveat : seen->caveat;
-    if (caveat && (wanted->has_created || seen->has_created))
-        *lasting = caveat;
-    caveat = caveat ? caveat : *lasting;
-    return !caveat && crosses_pipelines ? caveat_between_pipelines(wanted, seen) : caveat;
-}
-
-/* As opposed to one that failed, and so left the calls after it untested. */
-static bool is_deployment_alone(const solidity_run *run)
-{
-    const solidity_step *step = run->steps[0];
-    return run->n_steps == 1 && step->output &&
-           strcmp(step->status ? step->status : "", "success") == 0;
-}
-
-static void contrast_runs(struct contrast *contrast, const solidity_run *expected,
-                          const solidity_run *actual, size_t run, bool crosses_pipelines)
-{
-    const char *lasting = NULL;
+    const solidity_run *expected = expected_behaviour->runs[run];
+    const solidity_run *actual = actual_behaviour->runs[run];
+    struct excuses excuses = excuses_between(expected_behaviour->build, actual_behaviour->build);
     for (size_t i = 0; i < expected->n_steps; i++) {
         const solidity_step *wanted = expected->steps[i];
         const solidity_step *seen = i < actual->n_steps ? actual->steps[i] : NULL;
@@ -83,19 +59,25 @@ static void contrast_runs(struct contrast *contrast, const solidity_run *expecte
                       seen ? "the builds have different ABIs" : "an earlier call ended the run");
             return;
         }
-        const char *caveat = caveat_of(wanted, seen, crosses_pipelines, &lasting);
         enum step_field field = first_difference(wanted, seen);
+        const char *excuse = excuse_for(&excuses, wanted, seen, field);
         if (field == STEP_FIELD_COUNT) {
-            contrast->agreed += i > 0 ? wanted->status != NULL : is_deployment_alone(expected);
-            continue;
-        }
-        if (caveat)
-            set_aside(contrast, expected->n_steps - i, caveat);
-        else
+            bool counts = counts_as_call(expected, i, !expected_behaviour->build);
+            contrast->agreed += counts;
+            contrast->agreed_in_others += counts && actual->contract;
+        } else if (!excuse) {
             note_divergence(
                 contrast,
                 (struct contrast){.kind = CONTRAST_FIELD, .field = field, .run = run, .step = i});
-        return;
+            return;
+        } else {
+            set_aside(contrast, 1, excuse);
+        }
+        if (excuse && !excuses_go_on(&excuses, wanted, seen, excuse)) {
+            if (i + 1 < expected->n_steps)
+                set_aside(contrast, expected->n_steps - i - 1, excuse);
+            return;
+        }
     }
 }
 
@@ -120,13 +102,13 @@ struct contrast contrast_behaviours(const solidity_behaviour *expected,
     find_broken_identity(&contrast, actual);
     find_broken_identity(&contrast, expected);
     if (actual->result != RESULT_BUILT || expected->result != RESULT_BUILT) {
-        contrast.caveat = actual->result != RESULT_BUILT ? actual->message : expected->message;
+        const solidity_behaviour *missing = actual->result != RESULT_BUILT ? actual : expected;
+        contrast.caveat = missing->message;
+        contrast.unbuilt = missing->result != RESULT_ABSENT;
         return contrast;
     }
-    bool crosses_pipelines = expected->build && actual->build &&
-                             pipeline_of(expected->build) != pipeline_of(actual->build);
     for (size_t run = 0; run < smaller_of(expected->n_runs, actual->n_runs); run++)
-        contrast_runs(&contrast, expected->runs[run], actual->runs[run], run, crosses_pipelines);
+        contrast_runs(&contrast, expected, actual, run);
     return contrast;
 }
 
@@ -140,7 +122,11 @@ struct contrast contrast_effects(const solidity_effects *expected, const solidit
         if (one.kind != CONTRAST_NONE)
             return one;
         sum.agreed += one.agreed;
-        set_aside(&sum, one.set_aside, one.caveat);
+        sum.unbuilt += one.unbuilt;
+        sum.set_aside += one.set_aside;
+        /* That a version lacks a build matters only if there is nothing else to say. */
+        if (one.caveat && (!sum.caveat || one.unbuilt + one.set_aside > 0))
+            sum.caveat = one.caveat;
     }
     return sum;
 }
@@ -154,11 +140,13 @@ solidity_context context_of_contrast(struct arena *arena, const solidity_context
     narrow.builds = NULL;
     narrow.sequences = NULL;
     narrow.n_builds = narrow.n_sequences = 0;
-    narrow.has_completes_calls = false;
+    narrow.has_completes_calls = narrow.has_explores = false;
     context_add_build(arena, &narrow, culprit->build);
     context_draw_sequences(&narrow, 0, 0);
     if (contrast->kind == CONTRAST_COMPILER)
         return narrow;
+    if (culprit->runs[contrast->run]->contract)
+        narrow.contract = culprit->runs[contrast->run]->contract;
     solidity_sequence *sequence = NEW_SOLIDITY(arena, sequence);
     for (size_t i = 0; i <= contrast->step; i++)
         ARENA_APPEND(arena, sequence->calls, sequence->n_calls,

@@ -1,5 +1,6 @@
-/* Compares what two builds did. Where they first differ in a sequence, a call that had a caveat is
- * set aside with the rest of that sequence; any other difference is a divergence. */
+/* Compares what two builds did. A call in which they differ is set aside if it has a caveat, and is
+ * otherwise a divergence. The sequence goes on if the harm is known: slots that now differ are a
+ * caveat for the calls that touch them. */
 #pragma once
 
 #include "isa/evm/solidity/messages.h"
@@ -19,7 +20,9 @@ struct contrast {
     size_t run;
     size_t step;
 
-    size_t agreed; /* calls; a deployment counts only where it is all */
+    size_t agreed;           /* calls; a deployment counts only where it is all */
+    size_t agreed_in_others; /* of those, the ones to another contract than the context's */
+    size_t unbuilt;          /* builds that the compiler has, but could not make */
     size_t set_aside;
     const char *caveat; /* the first reason for that */
 };

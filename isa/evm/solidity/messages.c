@@ -70,3 +70,8 @@ char **step_field(const solidity_step *step, enum step_field field)
 {
     return (char **)((const char *)step + descriptor_of(field)->offset);
 }
+
+bool step_succeeded(const solidity_step *step)
+{
+    return step->status && strcmp(step->status, "success") == 0;
+}

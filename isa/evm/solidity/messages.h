@@ -3,6 +3,7 @@
 
 #include "isa/evm/solidity/solidity.pb-c.h"
 #include "isa/evm/solidity/sources.h"
+#include "isa/evm/word.h"
 #include "isa/support/message.h"
 
 typedef Solidity__Context solidity_context;
@@ -18,6 +19,7 @@ typedef Solidity__Step solidity_step;
 #define RESULT_BAD_SETTINGS SOLIDITY__RESULT__BAD_SETTINGS
 #define RESULT_UNAVAILABLE SOLIDITY__RESULT__UNAVAILABLE
 #define RESULT_BROKEN SOLIDITY__RESULT__BROKEN
+#define RESULT_ABSENT SOLIDITY__RESULT__ABSENT
 
 enum {
     SENDER_COUNT = 3
@@ -36,6 +38,12 @@ struct sources sources_of_context(struct arena *arena, const solidity_context *c
 void context_add_build(struct arena *arena, solidity_context *context, const char *name);
 void context_draw_sequences(solidity_context *context, uint32_t count, uint64_t seed);
 
+/* One of 61 bits, so that a number can stand for a set of slots that is never too small. */
+static inline uint64_t slot_bit(struct word key)
+{
+    return 1ULL << key.limbs[0] % 61;
+}
+
 /* The fields of a Step that are compared, in order. */
 enum step_field {
     STEP_STATUS,
@@ -49,3 +57,4 @@ enum step_field {
 
 const char *step_field_name(enum step_field field);
 char **step_field(const solidity_step *step, enum step_field field);
+bool step_succeeded(const solidity_step *step);

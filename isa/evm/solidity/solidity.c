@@ -96,13 +96,13 @@ static struct comparison compare(struct arena *arena, const ProtobufCMessage *ex
     struct comparison comparison = {.is_decoded = true};
     size_t index;
     struct contrast contrast = contrast_effects(expected, actual, &index);
-    /* Every call that a file lists must have been checked; of random ones, some. */
+    /* Every call that a file lists must have been checked in every build; of random ones, some. */
     bool is_from_file = expected->n_behaviours > 0 && !expected->behaviours[0]->build;
     if (contrast.kind != CONTRAST_NONE)
         ARENA_APPEND(arena, comparison.differences, comparison.count,
                      difference_of(arena, &contrast, counterpart_in(expected, index),
                                    actual->behaviours[index]));
-    else if (contrast.agreed == 0 || (is_from_file && contrast.set_aside > 0))
+    else if (contrast.agreed == 0 || (is_from_file && contrast.set_aside + contrast.unbuilt > 0))
         comparison.unchecked =
             arena_printf(arena, "Not compared: %s.",
                          contrast.caveat ? contrast.caveat : "no call has a result to expect");

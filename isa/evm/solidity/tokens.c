@@ -115,6 +115,14 @@ bool token_is(const struct tokens *tokens, size_t index, const char *text)
     return index < tokens->count && text_equals(tokens->items[index].text, text);
 }
 
+bool tokens_contain(const struct tokens *tokens, const char *text)
+{
+    for (size_t i = 0; i < tokens->count; i++)
+        if (token_is(tokens, i, text))
+            return true;
+    return false;
+}
+
 bool token_is_one_of(const struct tokens *tokens, size_t index, const char *choices)
 {
     for (struct text rest = text_of(choices); index < tokens->count && rest.size > 0;)

@@ -1,7 +1,6 @@
 #include "isa/evm/solidity/fuzz/choices.h"
 
 #include "isa/evm/solidity/notation.h"
-#include "isa/evm/solidity/tokens.h"
 
 const char *pattern_among(struct arena *arena, struct random *random, const char *patterns)
 {
@@ -52,17 +51,4 @@ const char *literal_of_word(struct arena *arena, struct word word)
     else
         word_write_hex(&out, word, resembles_address ? 42 : 1);
     return text_taken_from(arena, &out);
-}
-
-const char *with_other_number(struct arena *arena, struct random *random, const char *code)
-{
-    struct tokens tokens = tokens_of(arena, text_of(code));
-    size_t chosen = SIZE_MAX;
-    for (size_t i = 0, seen = 1; i < tokens.count; i++)
-        if (tokens.items[i].kind == TOKEN_NUMBER && random_one_in(random, ++seen))
-            chosen = i;
-    if (chosen == SIZE_MAX)
-        return code;
-    struct text number = text_of(pattern_among(arena, random, "0|1|2|3|20|31|32|33|64"));
-    return tokens_replace(arena, &tokens, chosen, chosen + 1, number).data;
 }

@@ -12,5 +12,3 @@ const char *pattern_among(struct arena *arena, struct random *random, const char
 struct word interesting_word(struct random *random);
 /* As a literal that solc will not take for an address. */
 const char *literal_of_word(struct arena *arena, struct word word);
-/* Mostly with a small number in place of one of its literals. */
-const char *with_other_number(struct arena *arena, struct random *random, const char *code);

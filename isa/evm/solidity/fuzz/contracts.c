@@ -1,7 +1,7 @@
 /* The outline of a generated Solidity program: perhaps a library, then a chain of contracts.
  *
  * It keeps clear of what the two pipelines are documented to do differently: initialisers are
- * literals, and a modifier runs its body once. */
+ * literals, a constructor calls nothing, and a modifier runs its body once. */
 #include "isa/evm/solidity/fuzz/draft.h"
 
 static struct place draw_parameter(struct draft *draft, enum function_kind kind)
@@ -12,7 +12,7 @@ static struct place draw_parameter(struct draft *draft, enum function_kind kind)
     enum location location = IN_MEMORY;
     bool takes_calldata = kind == FUNCTION_EXTERNAL
                               ? !since(draft, 6, 9) || !one_in(draft, 4)
-                              : since(draft, 6, 9) && kind != FUNCTION_LIBRARY && one_in(draft, 5);
+                              : since(draft, 6, 9) && one_in(draft, 5);
     if (takes_calldata)
         location = IN_CALLDATA;
     else if (!is_in_abi && one_in(draft, 2))
@@ -123,7 +123,12 @@ static const char *new_function(struct draft *draft, enum function_kind kind,
 
 static const char *library(struct draft *draft)
 {
-    const char *text = "library L {\n";
+    const char *text = "";
+    if (since(draft, 7, 2) && one_in(draft, 3)) {
+        text = new_function(draft, FUNCTION_LIBRARY, "");
+        draft->functions[0].is_free = true;
+    }
+    text = TEXT(draft, "%slibrary L {\n", text);
     for (unsigned count = 1 + draw(draft, 2); count > 0; count--) {
         const char *visibility = one_in(draft, 3) ? "public" : "internal";
         text = TEXT(draft, "%s%s", text, new_function(draft, FUNCTION_LIBRARY, visibility));
@@ -137,7 +142,7 @@ static const char *state_variable(struct draft *draft, const struct type *type,
     struct place variable = {TEXT(draft, "s%u", draft->names++), type, location, .is_state = true};
     bool has_initialiser = location == IN_STORAGE && type->kind <= TYPE_STRING && one_in(draft, 2);
     const char *words = location == IN_TRANSIENT                  ? " transient"
-                        : one_in(draft, 8) && is_value_type(type) ? " public"
+                        : one_in(draft, 8) && !type_holds(type, TYPE_STRUCT) ? " public"
                                                                   : "";
     bring_into_scope(draft, variable);
     return TEXT(draft, "%s%s %s%s%s;\n", type->name, words, variable.text,
@@ -162,14 +167,14 @@ static const char *state_variables(struct draft *draft, bool is_first)
 }
 
 /* Immutables come into scope only after it, since older compilers do not let it read them. */
-static const char *constructor(struct draft *draft)
+static const char *constructor(struct draft *draft, bool is_last)
 {
     struct scope outer = draft->scope;
     struct place inputs[2];
     struct place immutables[2];
-    size_t input_count = draw(draft, 3);
+    size_t input_count = is_last ? draw(draft, 3) : 0;
     size_t immutable_count =
-        draft->topics[TOPIC_IMMUTABLES] && since(draft, 6, 5) ? 1 + draw(draft, 2) : 0;
+        is_last && draft->topics[TOPIC_IMMUTABLES] && since(draft, 6, 5) ? 1 + draw(draft, 2) : 0;
     for (size_t i = 0; i < input_count; i++)
         inputs[i] = new_variable(draft, any_passable_type(draft), IN_MEMORY);
     draft->scope.callable_count = 0;
@@ -178,6 +183,7 @@ static const char *constructor(struct draft *draft)
              since(draft, 7, 0) ? "" : "public ");
     for (size_t i = 0; i < immutable_count; i++) {
         const struct type *type = any_value_type(draft);
+        type = type->kind == TYPE_FUNCTION ? &uint256_type : type;
         immutables[i] = (struct place){TEXT(draft, "k%u", draft->names++), type, IN_CODE,
                                        .is_fixed = true, .is_state = true};
         /* Deep enough to be a mere variable or literal: if this panics, nothing is tested. */
@@ -256,6 +262,13 @@ static const char *functions(struct draft *draft, bool is_last, bool has_modifie
     return text;
 }
 
+static const char *layout(struct draft *draft)
+{
+    return since(draft, 8, 29) && one_in(draft, 8)
+               ? fill(draft, &uint256_type, " layout at 1| layout at 2**128| layout at 2**256 - 2**20")
+               : "";
+}
+
 static const char *contracts(struct draft *draft)
 {
     static const char *const names[] = {"A", "B", "C"};
@@ -265,15 +278,16 @@ static const char *contracts(struct draft *draft)
     draft->scope.is_in_contract = true;
     for (size_t i = first; i < COUNT_OF(names); i++) {
         bool is_last = i + 1 == COUNT_OF(names);
+        text = TEXT(draft, "%scontract %s%s%s%s {\n%s", text, names[i], i > first ? " is " : "",
+                    i > first ? names[i - 1] : "", is_last ? layout(draft) : "",
+                    draft->topics[TOPIC_LIBRARY] ? "using L for *;\n" : "");
         if (i == first)
-            text = TEXT(draft, "contract %s {\n%s", names[i], foundations(draft));
-        else
-            text = TEXT(draft, "%scontract %s is %s {\n", text, names[i], names[i - 1]);
+            text = TEXT(draft, "%s%s", text, foundations(draft));
         text = TEXT(draft, "%s%s", text, state_variables(draft, i == first));
         if (i == first && has_modifier)
             text = TEXT(draft, "%s%s", text, modifier(draft));
-        if (is_last && (draft->topics[TOPIC_IMMUTABLES] || one_in(draft, 4)))
-            text = TEXT(draft, "%s%s", text, constructor(draft));
+        if ((is_last && draft->topics[TOPIC_IMMUTABLES]) || one_in(draft, 4))
+            text = TEXT(draft, "%s%s", text, constructor(draft, is_last));
         /* The contract itself, as the value of a call that has an effect. */
         draft->scope.has_self = is_last && draft->topics[TOPIC_FUNCTION_VALUES];
         if (draft->scope.has_self)

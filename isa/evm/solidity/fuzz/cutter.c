@@ -1,6 +1,7 @@
 #include "isa/evm/solidity/fuzz/cutter.h"
 
 #include "isa/evm/solidity/fuzz/syntax.h"
+#include "isa/support/buffer.h"
 
 /* The source as it is now. Passes go from its end to its start, so that an edit leaves the places
  * of the tokens that are still to come as they were. */
@@ -114,6 +115,65 @@ static void merge_contracts(struct pass *pass)
     }
 }
 
+static bool is_same_token(const struct tokens *tokens, size_t left, size_t right)
+{
+    return bytes_equal(bytes_of_text(tokens->items[left].text),
+                       bytes_of_text(tokens->items[right].text));
+}
+
+static bool declares_name(const struct tokens *tokens, size_t at)
+{
+    return at > 0 && tokens->items[at].kind == TOKEN_WORD &&
+           (tokens->items[at - 1].kind == TOKEN_WORD || token_is(tokens, at - 1, "]")) &&
+           token_is_one_of(tokens, at + 1, "; = := (") &&
+           !token_is_one_of(tokens, at - 1, "return delete emit revert new else if switch") &&
+           !token_is_one_of(tokens, at, "returns if");
+}
+
+static struct span statement_around(const struct pass *pass, size_t at)
+{
+    struct span smallest = {0, pass->tokens.count};
+    FOR_EACH (statement, pass->statements.items, pass->statements.count)
+        if (statement->span.first <= at && at < statement->span.end &&
+            statement->span.end - statement->span.first < smallest.end - smallest.first)
+            smallest = statement->span;
+    return smallest;
+}
+
+/* With every statement that uses it. An immutable and its assignment can go only together. */
+static bool delete_name(struct pass *pass, size_t name)
+{
+    const struct tokens *tokens = &pass->tokens;
+    struct buffer rest = {0};
+    const char *kept = tokens->source.data;
+    bool splits_kept_line = false;
+    for (size_t at = 0; at < tokens->count; at++) {
+        if (!is_same_token(tokens, at, name))
+            continue;
+        struct span span = statement_around(pass, at);
+        struct text cut = tokens_text(tokens, span.first, span.end);
+        splits_kept_line |= span_splits_kept_line(tokens, span) || cut.data < kept;
+        buffer_append(&rest, kept, cut.data < kept ? 0 : cut.data - kept);
+        kept = cut.data + cut.size;
+        at = span.end - 1;
+    }
+    buffer_append(&rest, kept, tokens->source.data + tokens->source.size - kept);
+    bool is_deleted = !splits_kept_line && try_source(pass, buffer_text(&rest));
+    buffer_free(&rest);
+    return is_deleted;
+}
+
+bool cut_names(struct cutter *cutter)
+{
+    struct pass pass = {.cutter = cutter};
+    look_again(&pass);
+    for (size_t at = 0; at < pass.tokens.count; at++)
+        if (declares_name(&pass.tokens, at) && delete_name(&pass, at))
+            at -= smaller_of(at, 3);
+    arena_free(&pass.arena);
+    return pass.has_changed;
+}
+
 bool cut_statements(struct cutter *cutter)
 {
     struct pass pass = {.cutter = cutter};
@@ -212,9 +272,7 @@ static bool drop_parameter(struct pass *pass, size_t name, size_t index)
     const struct tokens *tokens = &pass->tokens;
     struct tokens edited = *tokens;
     for (size_t at = tokens->count; at-- > 0;) {
-        if (!token_is(&edited, at + 1, "(") ||
-            !bytes_equal(bytes_of_text(tokens->items[at].text),
-                         bytes_of_text(tokens->items[name].text)))
+        if (!token_is(&edited, at + 1, "(") || !is_same_token(tokens, at, name))
             continue;
         struct span item = with_comma(&edited, list_item(&edited, at + 1, index));
         if (span_splits_kept_line(&edited, item))

@@ -14,5 +14,6 @@ struct cutter {
 };
 
 /* Each makes one pass, and returns whether the source changed. */
+bool cut_names(struct cutter *cutter);
 bool cut_statements(struct cutter *cutter);
 bool cut_expressions(struct cutter *cutter);

@@ -17,6 +17,7 @@ enum type_kind {
     TYPE_ADDRESS,
     TYPE_ENUM,
     TYPE_WRAPPER, /* a user-defined value type */
+    TYPE_FUNCTION, /* an external one, which is never called */
     /* The rest have a location. */
     TYPE_BYTES,
     TYPE_STRING,
@@ -27,10 +28,12 @@ enum type_kind {
 
 enum {
     MOST_MEMBERS = 4,
-    MOST_TYPES = 16,
+    MOST_TYPES = 24,
     MOST_VARIABLES = 40,
     MOST_FUNCTIONS = 12,
     ENUM_SIZE = 3,
+    MOST_STACK_SLOTS = 8, /* the legacy pipeline reaches 16 deep */
+    DEEPEST_NESTING = 2,
 };
 
 struct type {
@@ -66,6 +69,15 @@ static inline bool same_type(const struct type *left, const struct type *right)
 
 /* Whether the type is, or has somewhere inside it, one of that kind. */
 bool type_holds(const struct type *type, enum type_kind kind);
+
+/* Whether it converts to `to` unasked: a narrower number, or an array that storage would take. */
+bool converts_to(const struct type *type, const void *to);
+
+/* abi.decode() has no way to name the type of a function. */
+static inline bool is_decodable(const struct type *type)
+{
+    return !type_holds(type, TYPE_FUNCTION);
+}
 
 enum location {
     ON_STACK,
@@ -103,6 +115,7 @@ struct function {
     struct place outputs[2];
     size_t output_count;
     bool takes_fuel; /* its first input, which bounds its recursion */
+    bool is_free;    /* of FUNCTION_LIBRARY: it stands outside the library */
 };
 
 /* The parts of the language that a program may leave out. One that uses few uses them densely. */
@@ -123,6 +136,7 @@ enum topic {
     TOPIC_FUNCTION_VALUES,
     TOPIC_EVENTS,
     TOPIC_LOOPS,
+    TOPIC_DIRTY_MEMORY,
     TOPIC_COUNT,
 };
 
@@ -179,6 +193,11 @@ static inline const char *listed(struct draft *draft, const char *list, const ch
     return TEXT(draft, "%s%s%s", list, *list ? ", " : "", item);
 }
 
+static inline bool has_room(const struct draft *draft, size_t slots)
+{
+    return draft->scope.stack_slots + slots <= MOST_STACK_SLOTS;
+}
+
 /* types.c */
 
 extern const struct type uint256_type, bool_type, bytes_type;
@@ -208,22 +227,32 @@ struct place find_place(struct draft *draft, enum access access, place_filter *a
 bool is_that_type(const struct type *type, const void *wanted);
 bool is_encodable(const struct type *type, const void *unused);
 
-/* Fills one of the patterns that `|` parts. $x is an expression of `type`, $l a literal of it and
- * $T its name; $b is a condition, $u a uint256, $i a uint256 without operators, and $o an "or". */
+/* Fills one of the patterns that `|` parts. $x is an expression of `type`, $c a convertible() one,
+ * $l a literal of it and $T its name; $b is a condition, $u a uint256, $i a uint256 without operators, and $o an "or". */
 const char *fill(struct draft *draft, const struct type *type, const char *patterns);
 const char *literal(struct draft *draft, const struct type *type);
 /* Of any type but a mapping. */
 struct place expression(struct draft *draft, const struct type *type);
+/* For where the compiler converts unasked: it may also be a bare literal, or of a narrower type. */
+const char *convertible(struct draft *draft, const struct type *type);
+
+/* statements.c, calls.c, assembly.c and identities.c */
+
+const char *statements(struct draft *draft, unsigned count);
+const char *block(struct draft *draft, struct scope inside);
 /* NULL if something that it needs in storage or calldata is not in scope. */
 const char *arguments_for(struct draft *draft, const struct function *function, bool is_external,
                           const char *fuel);
-
-/* statements.c and identities.c */
-
-const char *statements(struct draft *draft, unsigned count);
 /* Calls it by the name `callee`, and declares what it returns. NULL if it cannot be called. */
 const char *call_statement(struct draft *draft, const struct function *function, const char *callee,
                            const char *fuel);
+/* Makers of statements, which return NULL if what they need is not in scope. */
+const char *internal_call(struct draft *draft);
+const char *external_call(struct draft *draft);
+const char *pointer_call(struct draft *draft);
+const char *member_of_effect(struct draft *draft);
+const char *assembly(struct draft *draft);
+const char *scribble(struct draft *draft);
 /* One line that checks something which must hold. NULL if what it needs is not in scope. */
 const char *identity(struct draft *draft);
 

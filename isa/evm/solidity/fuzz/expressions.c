@@ -32,7 +32,11 @@ static const char *random_text(struct draft *draft, bool is_hex, size_t size)
     const char *text = "";
     for (; size > 0; size--)
         text = is_hex ? TEXT(draft, "%s%02x", text, draw(draft, 256))
-                      : TEXT(draft, "%s%c", text, 'a' + draw(draft, 26));
+               : one_in(draft, 4)
+                   ? ARENA_JOIN(draft->arena, text,
+                                pattern_among(draft->arena, draft->random,
+                                              "\\\\|\\\\|\\\"|\\n|\\x00|\\x7f|'"))
+                   : TEXT(draft, "%s%c", text, 'a' + draw(draft, 26));
     return TEXT(draft, "%s\"%s\"", is_hex ? "hex" : "", text);
 }
 
@@ -58,6 +62,8 @@ const char *literal(struct draft *draft, const struct type *type)
         return TEXT(draft, "address(%u)", draw(draft, 4));
     case TYPE_ENUM:
         return TEXT(draft, "E.E%u", draw(draft, ENUM_SIZE));
+    case TYPE_FUNCTION:
+        return TEXT(draft, "I(address(%u)).g", draw(draft, 4));
     case TYPE_WRAPPER:
         return TEXT(draft, "U.wrap(%s)", literal(draft, type->members[0]));
     default:
@@ -65,6 +71,15 @@ const char *literal(struct draft *draft, const struct type *type)
             draft, "%s(%s)", type->name,
             random_text(draft, type->kind == TYPE_BYTES, RANDOM_ITEM(draft->random, sizes)));
     }
+}
+
+/* Without the conversion around it. NULL if the type has none. */
+static const char *bare_literal(struct draft *draft, const struct type *type)
+{
+    if (type->kind > TYPE_FIXED_BYTES && type->kind != TYPE_BYTES && type->kind != TYPE_STRING)
+        return NULL;
+    const char *inside = literal(draft, type) + strlen(type->name) + 1;
+    return arena_copy(draft->arena, inside, strlen(inside) - 1);
 }
 
 /* Short, because guards repeat it. */
@@ -144,6 +159,8 @@ static const char *as_unsigned(struct draft *draft, const char *value, const str
 {
     if (type->kind == TYPE_WRAPPER)
         return as_unsigned(draft, TEXT(draft, "U.unwrap(%s)", value), type->members[0]);
+    if (type->kind == TYPE_FUNCTION)
+        return TEXT(draft, "uint32(%s.selector)", value);
     if (type->kind == TYPE_BOOL)
         return TEXT(draft, "uint8(%s ? 1 : 0)", value);
     return type->kind == TYPE_UINT ? value : TEXT(draft, "uint%u(%s)", type->bits, value);
@@ -162,6 +179,8 @@ static const char *converted(struct draft *draft, const char *value, const struc
     value = as_unsigned(draft, value, from);
     if (to->kind == TYPE_BOOL)
         return TEXT(draft, "(%s %% 2 == 1)", value);
+    if (to->kind == TYPE_FUNCTION)
+        return TEXT(draft, "I(address(uint160(%s))).g", value);
     if (to->kind == TYPE_ENUM)
         return TEXT(draft, "E(%s %% %d)", value, ENUM_SIZE);
     if (to->kind != TYPE_UINT && from->bits != to->bits)
@@ -184,7 +203,9 @@ static const char *encodable_list(struct draft *draft)
     for (unsigned count = 1 + draw(draft, 3); count > 0; count--) {
         struct place place = find_place(draft, TO_READ, is_encodable, NULL);
         list = listed(draft, list,
-                      place.text && !place.guard ? place.text : fill(draft, &uint256_type, "$u"));
+                      place.text && !place.guard && !one_in(draft, 8) ? place.text
+                      : one_in(draft, 2) ? random_text(draft, false, draw(draft, 40))
+                                         : fill(draft, &uint256_type, "$u"));
     }
     return list;
 }
@@ -229,7 +250,7 @@ static const char *operation(struct draft *draft, const struct type *type)
     case TYPE_FIXED_BYTES:
         return fill(draft, type, BITWISE "$T($x[0])|($b ? $x : $x)");
     case TYPE_BOOL:
-        if (compared->kind == TYPE_BOOL || compared->kind == TYPE_WRAPPER || one_in(draft, 4))
+        if (compared->kind == TYPE_BOOL || compared->kind >= TYPE_WRAPPER || one_in(draft, 4))
             return fill(draft, type, "(!$x)|($x && $x)|($x $o$o $x)|($x != $x)");
         return fill(draft, compared,
                     "($x < $x)|($x <= $x)|($x > $x)|($x >= $x)|($x == $x)|($x != $x)");
@@ -295,7 +316,7 @@ struct place expression(struct draft *draft, const struct type *type)
         return (struct place){.text = value_of(draft, type), .type = type};
     struct place place = find_place(draft, TO_READ, is_that_type, type);
     if (place.text && (!place.guard || one_in(draft, 4)) && !one_in(draft, 5)) {
-        if (!draft->topics[TOPIC_ABI] || !one_in(draft, 6))
+        if (!draft->topics[TOPIC_ABI] || !one_in(draft, 6) || !is_decodable(type))
             return place;
         place.text = TEXT(draft, "abi.decode(abi.encode(%s), (%s))", place.text, type->name);
     } else {
@@ -307,11 +328,22 @@ struct place expression(struct draft *draft, const struct type *type)
     return (struct place){.text = place.text, .type = type, .location = IN_MEMORY};
 }
 
+const char *convertible(struct draft *draft, const struct type *type)
+{
+    const char *bare = one_in(draft, 6) ? bare_literal(draft, type) : NULL;
+    const struct type *narrower = any_value_type(draft);
+    return bare ? bare
+                : expression(draft, converts_to(narrower, type) && one_in(draft, 2) ? narrower : type)
+                      .text;
+}
+
 static const char *fill_hole(struct draft *draft, const struct type *type, char letter)
 {
     switch (letter) {
     case 'x':
         return expression(draft, type).text;
+    case 'c':
+        return convertible(draft, type);
     case 'l':
         return literal(draft, type);
     case 'T':
@@ -338,34 +370,4 @@ const char *fill(struct draft *draft, const struct type *type, const char *patte
         rest = text_after(rest, rest.size > 0);
     }
     return text;
-}
-
-static const char *argument_for(struct draft *draft, const struct place *input, bool is_external)
-{
-    if (input->location <= IN_MEMORY || (is_external && input->location == IN_CALLDATA))
-        return expression(draft, input->type).text;
-    for (int tries = 0; tries < 4; tries++) {
-        struct place place =
-            find_place(draft, input->location == IN_STORAGE ? TO_WRITE_STORAGE : TO_READ,
-                       is_that_type, input->type);
-        /* What a reference into an array means once the array has shrunk is undefined. */
-        if (place.text && place.location == input->location && !place.may_dangle)
-            return place.text;
-    }
-    return NULL;
-}
-
-const char *arguments_for(struct draft *draft, const struct function *function, bool is_external,
-                          const char *fuel)
-{
-    const char *list = "";
-    for (size_t i = 0; i < function->input_count; i++) {
-        const char *argument = i == 0 && function->takes_fuel
-                                   ? fill(draft, &uint256_type, fuel)
-                                   : argument_for(draft, &function->inputs[i], is_external);
-        if (!argument)
-            return NULL;
-        list = listed(draft, list, argument);
-    }
-    return list;
 }

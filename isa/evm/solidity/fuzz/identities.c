@@ -32,18 +32,20 @@ static const char *abi_identity(struct draft *draft)
     const char *copying = "";
     const char *declarations = "";
     const char *types = "";
+    bool decodes = one_in(draft, 2);
     for (unsigned count = 1 + draw(draft, 3); count > 0; count--) {
         struct place place = steady_place(draft, TO_READ);
         if (!place.text)
             return NULL;
         struct place copy = new_variable(draft, place.type, IN_MEMORY);
+        decodes &= is_decodable(place.type);
         originals = listed(draft, originals, place.text);
         copies = listed(draft, copies, copy.text);
         copying = TEXT(draft, "%s%s = %s; ", copying, declaration_of(draft, &copy), place.text);
         declarations = listed(draft, declarations, declaration_of(draft, &copy));
         types = listed(draft, types, place.type->name);
     }
-    if (one_in(draft, 2))
+    if (!decodes)
         return checked(draft, copying, digest(draft, originals), digest(draft, copies),
                        "a copy in memory encodes alike");
     return checked(

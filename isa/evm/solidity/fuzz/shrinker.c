@@ -171,7 +171,7 @@ static void shrink_source(struct shrinker *shrinker)
                             shrinker->best->is_yul, accepts_source, shrinker};
     accepts_source(&cutter, source_without_comments(shrinker->arena, cutter.source));
     do {
-        while (cut_statements(&cutter)) {
+        while (cut_statements(&cutter) || cut_names(&cutter)) {
         }
         pin(shrinker, SPARE_SEQUENCES);
         simplify_build(shrinker);

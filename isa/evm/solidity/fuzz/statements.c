@@ -1,18 +1,6 @@
 /* The statements of a generated Solidity program. Each maker returns NULL if what it needs is not
  * in scope, and another is drawn. */
 #include "isa/evm/solidity/fuzz/draft.h"
-#include "isa/evm/solidity/fuzz/syntax.h"
-#include "isa/evm/solidity/fuzz/yul_generator.h"
-
-enum {
-    MOST_STACK_SLOTS = 8, /* the legacy pipeline reaches 16 deep */
-    DEEPEST_BLOCK = 2,
-};
-
-static bool has_room(const struct draft *draft, size_t slots)
-{
-    return draft->scope.stack_slots + slots <= MOST_STACK_SLOTS;
-}
 
 /* Mostly wrapping, since with checks few calls get far. */
 static const char *simple(struct draft *draft, const char *guard, const char *text)
@@ -63,11 +51,30 @@ static const char *declaration(struct draft *draft)
     return text;
 }
 
+static bool has_fixed_size(const struct type *type)
+{
+    for (size_t i = 0; i < type->member_count && !is_value_type(type); i++)
+        if (!has_fixed_size(type->members[i]))
+            return false;
+    return !can_grow(type) && type->kind != TYPE_STRING;
+}
+
+static const char *slice_of(struct draft *draft, const char *array)
+{
+    const char *index = fill(draft, &uint256_type, "$i");
+    return TEXT(draft,
+                one_in(draft, 2) ? "%s[%s %% (%s.length + 1):]" : "%s[:%s %% (%s.length + 1)]",
+                array, index, array);
+}
+
 static const char *alias(struct draft *draft)
 {
     struct place place = find_place(draft, TO_READ, is_reference, NULL);
     if (!place.text || place.may_dangle || !has_room(draft, 2))
         return NULL;
+    if (place.location == IN_CALLDATA && can_grow(place.type) &&
+        has_fixed_size(place.type->members[0]) && since(draft, 8, 0) && one_in(draft, 2))
+        place.text = slice_of(draft, place.text);
     struct place variable = new_variable(draft, place.type, place.location);
     bring_into_scope(draft, variable);
     return TEXT(draft, "%s = %s;", declaration_of(draft, &variable), place.text);
@@ -81,7 +88,7 @@ static const char *assignment(struct draft *draft)
     const char *patterns =
         is_integer(target.type) && one_in(draft, 3)
             ? " += $x| -= $x| *= $x| ^= $x| $o= $x| &= $x| /= ($x $o 1)| <<= ($u % 9)|++|--"
-            : " = $x";
+            : " = $c";
     return simple(draft, target.guard,
                   TEXT(draft, "%s%s;", target.text, fill(draft, target.type, patterns)));
 }
@@ -91,7 +98,11 @@ static const char *copy(struct draft *draft)
     struct place target = find_place(draft, TO_WRITE, is_reference, NULL);
     if (!target.text || is_storage_pointer(&target) || !is_encodable(target.type, NULL))
         return NULL;
-    struct place source = expression(draft, target.type);
+    struct place source = {0};
+    if (target.location == IN_STORAGE && one_in(draft, 2))
+        source = find_place(draft, TO_READ, converts_to, target.type);
+    if (!source.text || source.guard)
+        source = expression(draft, target.type);
     if (target.location == IN_STORAGE && !can_copy_to_storage(target.type, source.location))
         return NULL;
     return simple(draft, target.guard, TEXT(draft, "%s = %s;", target.text, source.text));
@@ -115,6 +126,25 @@ static const char *swap(struct draft *draft)
     return TEXT(draft, "(%s, %s) = (%s, %s);", left.text, right.text, right.text, left.text);
 }
 
+/* With gaps, for values of any size on the stack. */
+static const char *tuple_assignment(struct draft *draft)
+{
+    struct place first = find_place(draft, TO_WRITE, is_value, NULL);
+    struct place second = find_place(draft, TO_WRITE, is_value, NULL);
+    struct place unused = find_place(draft, TO_READ, is_encodable, NULL);
+    /* Which is written first is open, and two members may be one through an alias. */
+    if (!first.text || !unused.text || unused.guard || strchr(first.text, '[') ||
+        strpbrk(second.text, ".[") || strcmp(first.text, second.text) == 0 || !has_room(draft, 3))
+        return NULL;
+    const char *one = convertible(draft, first.type);
+    const char *other = convertible(draft, second.type);
+    return simple(draft, NULL,
+                  TEXT(draft,
+                       one_in(draft, 2) ? "(%s, , %s) = (%s, %s, %s);"
+                                        : "((%s, ), %s) = ((%s, %s), %s);",
+                       first.text, second.text, one, unused.text, other));
+}
+
 static const char *resizing(struct draft *draft)
 {
     struct place array = find_place(draft, TO_WRITE_STORAGE, is_growing, NULL);
@@ -133,7 +163,7 @@ static const char *resizing(struct draft *draft)
     return simple(draft, array.guard, TEXT(draft, "%s.push(%s);", array.text, item.text));
 }
 
-static const char *block(struct draft *draft, struct scope inside)
+const char *block(struct draft *draft, struct scope inside)
 {
     struct scope outer = draft->scope;
     draft->scope = inside;
@@ -145,7 +175,7 @@ static const char *block(struct draft *draft, struct scope inside)
 
 static const char *branch(struct draft *draft)
 {
-    if (draft->scope.depth >= DEEPEST_BLOCK)
+    if (draft->scope.depth >= DEEPEST_NESTING)
         return NULL;
     const char *text = fill(draft, &uint256_type, "if ($b)");
     text = TEXT(draft, "%s %s", text, block(draft, draft->scope));
@@ -156,14 +186,14 @@ static const char *unchecked_block(struct draft *draft)
 {
     struct scope inside = draft->scope;
     inside.is_unchecked = true;
-    if (!since(draft, 8, 0) || draft->scope.is_unchecked || inside.depth >= DEEPEST_BLOCK)
+    if (!since(draft, 8, 0) || draft->scope.is_unchecked || inside.depth >= DEEPEST_NESTING)
         return NULL;
     return TEXT(draft, "unchecked %s", block(draft, inside));
 }
 
 static const char *loop(struct draft *draft)
 {
-    if (draft->scope.depth >= DEEPEST_BLOCK || !has_room(draft, 2))
+    if (draft->scope.depth >= DEEPEST_NESTING || !has_room(draft, 2))
         return NULL;
     struct scope outer = draft->scope;
     struct place counter = new_variable(draft, &uint256_type, ON_STACK);
@@ -212,156 +242,6 @@ static const char *emission(struct draft *draft)
                   TEXT(draft, "emit Seen(%s);", arguments_for(draft, &draft->event, true, NULL)));
 }
 
-/* "uint8 v1, bytes memory v2", which come into scope. */
-static const char *receivers(struct draft *draft, const struct function *function)
-{
-    const char *list = "";
-    for (size_t i = 0; i < function->output_count; i++) {
-        struct place variable = new_variable(draft, function->outputs[i].type, IN_MEMORY);
-        list = listed(draft, list, declaration_of(draft, &variable));
-        bring_into_scope(draft, variable);
-    }
-    return list;
-}
-
-const char *call_statement(struct draft *draft, const struct function *function, const char *callee,
-                           const char *fuel)
-{
-    const char *arguments = arguments_for(draft, function, strncmp(callee, "this.", 5) == 0, fuel);
-    if (!arguments)
-        return NULL;
-    if (function->output_count == 0 || !has_room(draft, function->output_count))
-        return TEXT(draft, "%s(%s);", callee, arguments);
-    return TEXT(draft, "(%s) = %s(%s);", receivers(draft, function), callee, arguments);
-}
-
-/* NULL if the one drawn is not of the kinds from `first` to `last`. */
-static const struct function *callable(struct draft *draft, enum function_kind first,
-                                       enum function_kind last)
-{
-    const struct function *function = &draft->functions[draw(draft, draft->scope.callable_count)];
-    bool fits =
-        draft->scope.callable_count > 0 && function->kind >= first && function->kind <= last;
-    return fits ? function : NULL;
-}
-
-static const char *call(struct draft *draft)
-{
-    const struct function *function = callable(draft, FUNCTION_VIEW, FUNCTION_LIBRARY);
-    if (!function || function->kind == FUNCTION_EXTERNAL)
-        return NULL;
-    bool is_qualified = function->kind == FUNCTION_LIBRARY && draft->scope.is_in_contract;
-    return call_statement(
-        draft, function, TEXT(draft, "%s%s", is_qualified ? "L." : "", function->name), "($u % 4)");
-}
-
-static const char *external_call(struct draft *draft)
-{
-    const struct function *function = callable(draft, FUNCTION_PUBLIC, FUNCTION_EXTERNAL);
-    if (!function)
-        return NULL;
-    if (one_in(draft, 2) || draft->scope.depth >= DEEPEST_BLOCK || !has_room(draft, 3))
-        return call_statement(draft, function, TEXT(draft, "this.%s", function->name), NULL);
-    struct scope outer = draft->scope;
-    const char *text =
-        TEXT(draft, "try this.%s(%s)", function->name, arguments_for(draft, function, true, NULL));
-    if (function->output_count > 0)
-        text = TEXT(draft, "%s returns (%s)", text, receivers(draft, function));
-    text = TEXT(draft, "%s %s", text, block(draft, draft->scope));
-    draft->scope = outer;
-    /* Which panic it was may depend on the order of evaluation, so that is not looked at. */
-    if (one_in(draft, 3))
-        text = TEXT(draft, "%s catch Error(string memory) %s", text, block(draft, outer));
-    return TEXT(draft, "%s catch %s", text, block(draft, outer));
-}
-
-static const char *type_list(struct draft *draft, const struct place *places, size_t count)
-{
-    const char *list = "";
-    for (size_t i = 0; i < count; i++) {
-        struct place nameless = places[i];
-        nameless.text = "";
-        struct text type = text_trim(text_of(declaration_of(draft, &nameless)));
-        list = listed(draft, list, arena_copy(draft->arena, type.data, type.size));
-    }
-    return list;
-}
-
-static const char *pointer_call(struct draft *draft)
-{
-    const struct function *function = callable(draft, FUNCTION_VIEW, FUNCTION_PUBLIC);
-    if (!function || !has_room(draft, 1))
-        return NULL;
-    const char *name = new_variable(draft, &uint256_type, ON_STACK).text;
-    const char *type = TEXT(draft, "function(%s) internal",
-                            type_list(draft, function->inputs, function->input_count));
-    if (function->output_count > 0)
-        type = TEXT(draft, "%s returns (%s)", type,
-                    type_list(draft, function->outputs, function->output_count));
-    draft->scope.stack_slots++;
-    const char *use = call_statement(draft, function, name, "($u % 4)");
-    return use ? TEXT(draft, "%s %s = %s;\n%s", type, name, function->name, use) : NULL;
-}
-
-/* A member of the value of something that has an effect. Nothing else in the statement could see
- * it. */
-static const char *member_of_effect(struct draft *draft)
-{
-    const struct function *function = callable(draft, FUNCTION_INTERNAL, FUNCTION_EXTERNAL);
-    if (!function || !has_room(draft, 1))
-        return NULL;
-    const char *value = NULL;
-    if (function->kind >= FUNCTION_PUBLIC && draft->scope.has_self) {
-        const char *object = fill(draft, &uint256_type, "this|self()|($b ? self() : this)");
-        value = since(draft, 8, 0) && one_in(draft, 2)
-                    ? TEXT(draft, "uint160(%s.%s.address)", object, function->name)
-                    : TEXT(draft, "uint32(%s.%s.selector)", object, function->name);
-    } else if (function->kind != FUNCTION_EXTERNAL && function->output_count == 1) {
-        enum type_kind kind = function->outputs[0].type->kind;
-        const char *arguments = arguments_for(draft, function, false, "($u % 4)");
-        if (arguments && (kind == TYPE_ARRAY || kind == TYPE_BYTES || kind == TYPE_FIXED_BYTES))
-            value = TEXT(draft, "%s(%s).length", function->name, arguments);
-    }
-    if (!value)
-        return NULL;
-    struct place variable = new_variable(draft, &uint256_type, ON_STACK);
-    bring_into_scope(draft, variable);
-    return TEXT(draft, "uint256 %s = %s;", variable.text, value);
-}
-
-static const char *assembly(struct draft *draft)
-{
-    struct assembly_host host = {0};
-    const char *before = "";
-    /* The legacy pipeline optimises a block only if it names no variable of Solidity's. */
-    bool stands_alone = one_in(draft, 3);
-    if (!draft->scope.function)
-        return NULL;
-    for (size_t i = 0; !stands_alone && i < draft->scope.variable_count; i++) {
-        const struct place *variable = &draft->variables[i];
-        /* The unused bits of a narrower variable are not defined. */
-        if (!same_type(variable->type, &uint256_type) || variable->is_fixed)
-            continue;
-        if (variable->location == ON_STACK && host.word_count < 3)
-            ARENA_APPEND(draft->arena, host.words, host.word_count, variable->text);
-        if (variable->location == IN_STORAGE)
-            ARENA_APPEND(draft->arena, host.slots, host.slot_count,
-                         TEXT(draft, since(draft, 7, 0) ? "%s.slot" : "%s_slot", variable->text));
-    }
-    if (!stands_alone && has_room(draft, 1) && one_in(draft, 3)) {
-        /* Fixed, so that it stays large enough. */
-        struct place memory = new_variable(draft, &bytes_type, IN_MEMORY);
-        memory.is_fixed = true;
-        host.memory = memory.text;
-        before = TEXT(draft, "bytes memory %s = new bytes(%d); " KEEP_MARK "\n", memory.text,
-                      ASSEMBLY_MEMORY_SIZE);
-        bring_into_scope(draft, memory);
-    }
-    const char *promise = since(draft, 8, 13) && one_in(draft, 2) ? "(\"memory-safe\") " : "";
-    return TEXT(draft, "%sassembly %s%s", before, promise,
-                yul_generate(draft->arena, draft->random, draft->version, &host));
-}
-
 static const struct maker {
     const char *(*make)(struct draft *draft);
     unsigned weight;
@@ -373,18 +253,20 @@ static const struct maker {
     {assignment, 20, TOPIC_COUNT, true},
     {copy, 14, TOPIC_COUNT, true},
     {deletion, 7, TOPIC_COUNT, true},
-    {swap, 3, TOPIC_COUNT, true},
+    {swap, 2, TOPIC_COUNT, true},
+    {tuple_assignment, 3, TOPIC_COUNT, true},
     {resizing, 14, TOPIC_COUNT, false},
     {branch, 5, TOPIC_COUNT, true},
     {unchecked_block, 1, TOPIC_COUNT, true},
     {exit_statement, 3, TOPIC_COUNT, true},
-    {call, 16, TOPIC_COUNT, false},
+    {internal_call, 16, TOPIC_COUNT, false},
     {member_of_effect, 6, TOPIC_COUNT, false},
     {loop, 6, TOPIC_LOOPS, true},
     {emission, 6, TOPIC_EVENTS, false},
     {external_call, 14, TOPIC_EXTERNAL_CALLS, false},
     {pointer_call, 8, TOPIC_FUNCTION_VALUES, false},
     {assembly, 12, TOPIC_ASSEMBLY, false},
+    {scribble, 8, TOPIC_DIRTY_MEMORY, true},
     {identity, 14, TOPIC_IDENTITIES, false},
 };
 

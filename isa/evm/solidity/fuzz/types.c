@@ -6,6 +6,9 @@ const struct type uint256_type = {.kind = TYPE_UINT, .name = "uint256", .bits = 
 const struct type bool_type = {.kind = TYPE_BOOL, .name = "bool", .bits = 8};
 static const struct type address_type = {.kind = TYPE_ADDRESS, .name = "address", .bits = 160};
 static const struct type enum_type = {.kind = TYPE_ENUM, .name = "E", .bits = 8};
+/* Its bits are its selector's. */
+static const struct type function_type = {
+    .kind = TYPE_FUNCTION, .name = "function() external", .bits = 32};
 static const struct type byte_type = {.kind = TYPE_FIXED_BYTES, .name = "bytes1", .bits = 8};
 static const struct type string_type = {.kind = TYPE_STRING, .name = "string"};
 const struct type bytes_type = {
@@ -21,6 +24,17 @@ bool type_holds(const struct type *type, enum type_kind kind)
         if (type_holds(type->members[i], kind))
             return true;
     return type->kind == kind;
+}
+
+bool converts_to(const struct type *type, const void *to)
+{
+    const struct type *target = to;
+    if (type->kind != target->kind)
+        return false;
+    if (type->kind != TYPE_ARRAY)
+        return type->kind <= TYPE_FIXED_BYTES && type->bits <= target->bits;
+    return is_value_type(type->members[0]) && converts_to(type->members[0], target->members[0]) &&
+           (target->length == 0 || (type->length > 0 && type->length <= target->length));
 }
 
 static unsigned depth_of(const struct type *type)
@@ -50,17 +64,23 @@ static const struct type *lasting(struct draft *draft, struct type type)
     return arena_copy(draft->arena, &type, sizeof type);
 }
 
+static const struct type *sized_type(struct draft *draft, enum type_kind kind, unsigned bits)
+{
+    const char *name = kind == TYPE_FIXED_BYTES
+                           ? TEXT(draft, "bytes%u", bits / 8)
+                           : TEXT(draft, "%sint%u", kind == TYPE_UINT ? "u" : "", bits);
+    return lasting(draft, (struct type){kind, name, .bits = bits});
+}
+
 static const struct type *draw_sized_type(struct draft *draft)
 {
     static const unsigned usual_bits[] = {8, 8, 16, 32, 64, 128, 248, 256, 256};
     static const enum type_kind kinds[] = {TYPE_UINT, TYPE_UINT, TYPE_INT, TYPE_INT,
                                            TYPE_FIXED_BYTES};
-    struct type type = {.kind = RANDOM_ITEM(draft->random, kinds)};
-    type.bits = one_in(draft, 4) ? 8 + 8 * draw(draft, 32) : RANDOM_ITEM(draft->random, usual_bits);
-    type.name = type.kind == TYPE_FIXED_BYTES
-                    ? TEXT(draft, "bytes%u", type.bits / 8)
-                    : TEXT(draft, "%sint%u", type.kind == TYPE_UINT ? "u" : "", type.bits);
-    return lasting(draft, type);
+    enum type_kind kind = RANDOM_ITEM(draft->random, kinds);
+    return sized_type(draft, kind,
+                      one_in(draft, 4) ? 8 + 8 * draw(draft, 32)
+                                       : RANDOM_ITEM(draft->random, usual_bits));
 }
 
 const struct type *any_value_type(struct draft *draft)
@@ -87,14 +107,27 @@ static const struct type *any_member_type(struct draft *draft)
     return is_awkward ? any_value_type(draft) : type;
 }
 
+static const struct type *array_of(struct draft *draft, const struct type *item, unsigned length)
+{
+    const char *name =
+        length ? TEXT(draft, "%s[%u]", item->name, length) : TEXT(draft, "%s[]", item->name);
+    return lasting(draft, (struct type){TYPE_ARRAY, name, .length = length, .members = {item},
+                                        .member_count = 1});
+}
+
 static const struct type *draw_array(struct draft *draft)
 {
     static const unsigned lengths[] = {0, 0, 0, 0, 1, 2, 2, 3, 5};
-    struct type type = {.kind = TYPE_ARRAY, .members = {any_member_type(draft)}, .member_count = 1};
-    type.length = RANDOM_ITEM(draft->random, lengths);
-    type.name = type.length ? TEXT(draft, "%s[%u]", type.members[0]->name, type.length)
-                            : TEXT(draft, "%s[]", type.members[0]->name);
-    return lasting(draft, type);
+    const struct type *item = any_member_type(draft);
+    return array_of(draft, item, RANDOM_ITEM(draft->random, lengths));
+}
+
+/* One that converts to it, with narrower or fewer items. */
+static const struct type *draw_smaller_array(struct draft *draft, const struct type *array)
+{
+    const struct type *item = array->members[0];
+    item = sized_type(draft, item->kind, 8 + 8 * draw(draft, item->bits / 8));
+    return array_of(draft, item, array->length ? 1 + draw(draft, array->length) : draw(draft, 3));
 }
 
 static const struct type *draw_struct(struct draft *draft, const char **definitions)
@@ -115,6 +148,7 @@ static const struct type *draw_mapping(struct draft *draft)
     struct type type = {.kind = TYPE_MAPPING, .member_count = 1};
     type.key = one_in(draft, 6) ? &string_type : any_value_type(draft);
     type.key = type.key->kind == TYPE_WRAPPER ? type.key->members[0] : type.key;
+    type.key = type.key->kind == TYPE_FUNCTION ? &uint256_type : type.key;
     type.members[0] = draft->types[draw(draft, draft->type_count)];
     type.name = TEXT(draft, "mapping(%s => %s)", type.key->name, type.members[0]->name);
     return lasting(draft, type);
@@ -142,6 +176,10 @@ static const char *draw_value_types(struct draft *draft)
         add_type(draft, &enum_type);
         definitions = "enum E { E0, E1, E2 }\n";
     }
+    if (draft->topics[TOPIC_FUNCTION_VALUES] && one_in(draft, 3)) {
+        add_type(draft, &function_type);
+        definitions = TEXT(draft, "%sinterface I {\nfunction g() external;\n}\n", definitions);
+    }
     draft->value_type_count = draft->type_count;
     return definitions;
 }
@@ -152,8 +190,12 @@ const char *draw_types(struct draft *draft)
     if (draft->topics[TOPIC_BYTES])
         add_type(draft, one_in(draft, 5) ? &string_type : &bytes_type);
     for (int round = 0; round < 3; round++) {
-        if (draft->topics[TOPIC_ARRAYS] && (round == 0 || !one_in(draft, 3)))
-            add_type(draft, draw_array(draft));
+        if (draft->topics[TOPIC_ARRAYS] && (round == 0 || !one_in(draft, 3))) {
+            const struct type *array = draw_array(draft);
+            add_type(draft, array);
+            if (array->members[0]->kind <= TYPE_FIXED_BYTES && one_in(draft, 4))
+                add_type(draft, draw_smaller_array(draft, array));
+        }
         if (draft->topics[TOPIC_STRUCTS] && (round == 0 || one_in(draft, 4)))
             add_type(draft, draw_struct(draft, &definitions));
         if (draft->topics[TOPIC_MAPPINGS] && (round == 1 || one_in(draft, 4)))
@@ -181,7 +223,7 @@ void bring_into_scope(struct draft *draft, struct place variable)
 {
     struct scope *scope = &draft->scope;
     if (!variable.is_state)
-        scope->stack_slots += variable.location == IN_CALLDATA ? 2 : 1;
+        scope->stack_slots += variable.location == IN_CALLDATA || variable.type->kind == TYPE_FUNCTION ? 2 : 1;
     if (scope->variable_count < MOST_VARIABLES)
         draft->variables[scope->variable_count++] = variable;
 }

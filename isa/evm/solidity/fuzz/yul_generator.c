@@ -3,6 +3,7 @@
 #include "isa/evm/solidity/fuzz/choices.h"
 #include "isa/evm/solidity/fuzz/yul_grammar.h"
 #include "isa/evm/solidity/notation.h"
+#include "isa/evm/solidity/tokens.h"
 #include "isa/evm/solidity/version.h"
 
 enum {
@@ -20,6 +21,7 @@ struct function {
     unsigned inputs;
     unsigned outputs;
     bool takes_fuel; /* as its first input */
+    const char *text; /* after its name */
 };
 
 /* What ends with the enclosing block. */
@@ -132,6 +134,52 @@ static void write_expression(struct generator *generator)
     generator->expression_depth--;
 }
 
+static const char *written_since(const struct generator *generator, size_t start)
+{
+    return arena_copy(generator->arena, generator->out.data + start, generator->out.size - start);
+}
+
+/* Another number might make a loop endless, repeat a case, or leave Solidity's memory. */
+static bool may_echo(const struct generator *generator, const char *code)
+{
+    return code && !generator->host && !strstr(code, "for ") && !strstr(code, "switch ") &&
+           !strstr(code, "sub(x");
+}
+
+/* Optimisers look for what they have seen before. So code often comes again, mostly with another
+ * literal in one place. */
+static void write_echo(struct generator *generator, const char *code)
+{
+    struct tokens tokens = tokens_of(generator->arena, text_of(code));
+    size_t chosen = SIZE_MAX;
+    for (size_t i = 0, seen = 1; i < tokens.count; i++)
+        if ((tokens.items[i].kind == TOKEN_NUMBER || tokens.items[i].kind == TOKEN_STRING) &&
+            below(generator, ++seen) == 0)
+            chosen = i;
+    if (chosen != SIZE_MAX) {
+        const char *literal = pattern_among(
+            generator->arena, generator->random,
+            tokens.items[chosen].kind == TOKEN_STRING ? yul_choices['x'] : "0|1|2|3|20|31|32|33|64");
+        code = tokens_replace(generator->arena, &tokens, chosen, chosen + 1, text_of(literal)).data;
+    }
+    buffer_append_string(&generator->out, code);
+}
+
+static void write_twin_operands(struct generator *generator)
+{
+    size_t start = generator->out.size;
+    /* Never a leaf, but as deep as any operand. */
+    generator->expression_depth++;
+    expand_rule(generator, yul_expressions, generator->expression_favour);
+    generator->expression_depth--;
+    const char *first = written_since(generator, start);
+    buffer_append_string(&generator->out, ", ");
+    if (may_echo(generator, first))
+        write_echo(generator, first);
+    else
+        write_leaf(generator);
+}
+
 static void write_call(struct generator *generator, size_t index, const char *fuel)
 {
     const struct function *function = &generator->functions[index];
@@ -175,21 +223,19 @@ static void write_call_statement(struct generator *generator, size_t index, cons
         declare(generator, names[i], false);
 }
 
-/* Optimisers remember what they have seen. So a statement often comes again, or nearly does. */
 static void write_statements(struct generator *generator, unsigned count)
 {
     struct buffer *out = &generator->out;
     for (; count > 0; count--) {
         const char **recent = &RANDOM_ITEM(generator->random, generator->scope.recent);
         size_t start = out->size;
-        if (*recent && !generator->host && below(generator, 2))
-            buffer_append_string(out,
-                                 with_other_number(generator->arena, generator->random, *recent));
+        if (may_echo(generator, *recent) && below(generator, 2))
+            write_echo(generator, *recent);
         else
             expand_rule(generator, yul_statements, generator->statement_favour);
-        struct text written = text_after(buffer_text(out), start);
-        if (!text_contains(written, "let ") && !text_contains(written, "\n"))
-            *recent = arena_copy(generator->arena, written.data, written.size);
+        const char *written = written_since(generator, start);
+        if (!strstr(written, "let ") && !strchr(written, '\n'))
+            *recent = written;
         buffer_append_string(out, "\n");
     }
 }
@@ -212,8 +258,9 @@ static void write_loop(struct generator *generator)
     const char *counter = new_name(generator, 'i');
     buffer_printf(&generator->out, "for { let %s := 0 } lt(%s, ", counter, counter);
     expand_one_of(generator, "1|2|3|and($p, 3)");
-    buffer_printf(&generator->out, ") { %s := add(%s, 1) } ", counter, counter);
+    buffer_printf(&generator->out, ") { %s := add(%s, 1) ", counter, counter);
     declare(generator, counter, true);
+    expand_one_of(generator, "} |} |} |sstore($k, $e) } ");
     generator->scope.is_in_loop = true;
     write_block(generator);
     generator->scope = outer;
@@ -221,11 +268,17 @@ static void write_loop(struct generator *generator)
 
 static void write_switch(struct generator *generator)
 {
+    const char *previous = NULL;
     expand_one_of(generator, "switch $e|switch and($e, 3)");
     for (unsigned count = 1 + below(generator, 3), value = below(generator, 2); count > 0;
          count--) {
         buffer_printf(&generator->out, "\ncase %u ", value++);
-        write_block(generator);
+        size_t start = generator->out.size;
+        if (may_echo(generator, previous) && below(generator, 2))
+            write_echo(generator, previous);
+        else
+            write_block(generator);
+        previous = written_since(generator, start);
     }
     expand_one_of(generator, "\ndefault $b|");
 }
@@ -286,6 +339,9 @@ static void expand_hole(struct generator *generator, char letter)
         else
             write_call_statement(generator, below(generator, generator->function_count),
                                  "and($e, 3)");
+        break;
+    case 'h':
+        write_twin_operands(generator);
         break;
     case 'k':
         write_slot(generator);
@@ -349,7 +405,9 @@ static void write_function(struct generator *generator, unsigned most_statements
     function->outputs = RANDOM_ITEM(generator->random, output_counts);
     function->takes_fuel = function->inputs > 0 && below(generator, 4) == 0;
     *scope = (struct scope){.depth = 1, .is_in_function = true};
-    buffer_printf(&generator->out, "function g%zu(", index);
+    buffer_printf(&generator->out, "function g%zu", index);
+    size_t start = generator->out.size;
+    buffer_append_string(&generator->out, "(");
     write_names(generator, function->inputs, 'x');
     buffer_append_string(&generator->out, function->outputs > 0 ? ") -> " : ")");
     write_names(generator, function->outputs, 'z');
@@ -370,8 +428,21 @@ static void write_function(struct generator *generator, unsigned most_statements
         expand(generator, arena_printf(generator->arena, "%s := $e\n",
                                        scope->variables[function->inputs + i].name));
     expand(generator, below(generator, 16) == 0 ? "$q\n}\n" : "}\n");
+    function->text = written_since(generator, start);
     generator->function_count++;
     *scope = outer;
+}
+
+/* False if the latest function cannot have one. */
+static bool write_twin_function(struct generator *generator)
+{
+    size_t index = generator->function_count;
+    if (index == 0 || !may_echo(generator, generator->functions[index - 1].text))
+        return false;
+    generator->functions[generator->function_count++] = generator->functions[index - 1];
+    buffer_printf(&generator->out, "function g%zu", index);
+    write_echo(generator, generator->functions[index].text);
+    return true;
 }
 
 static void draw_favours(struct random *random, uint8_t *favour)
@@ -393,7 +464,8 @@ static void write_program(struct generator *generator)
         generator->offers |= ANSWERS_ITSELF;
     }
     for (unsigned count = 1 + below(generator, size + 1); count > 0; count--)
-        write_function(generator, size);
+        if (below(generator, 6) > 0 || !write_twin_function(generator))
+            write_function(generator, size);
     expand_one_of(generator, "calldatacopy(0, 0, 128)\n|");
     write_statements(generator, below(generator, 2 * size));
     for (size_t i = 0; i < generator->function_count; i++) {

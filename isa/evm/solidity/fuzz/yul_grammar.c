@@ -4,6 +4,7 @@
 
 const struct rule yul_expressions[MOST_RULES] = {
     {30, 0, "$2($e, $e)"},
+    {8, WHOLE_PROGRAM, "$5($h)"},
     {12, 0, "$2($2($e, $l), $l)"},
     {6, 0, "$3($n, $e)"},
     {4, 0, "$3($n, $3($n, $e))"},
@@ -22,7 +23,7 @@ const struct rule yul_expressions[MOST_RULES] = {
     {1, WHOLE_PROGRAM, "returndatasize()"},
     {2, WHOLE_PROGRAM, "staticcall(gas(), 4, $a, $s, $a, $s)"},
     {2, ANSWERS_ITSELF, "call(gas(), address(), 0, $a, 32, $a, $s)"},
-    {2, WHOLE_PROGRAM | VERBATIM, "verbatim_1i_1o(hex\"$x\", $e)"},
+    {2, WHOLE_PROGRAM | VERBATIM, "verbatim_1i_1o(hex$x, $e)"},
 };
 
 const struct rule yul_statements[MOST_RULES] = {
@@ -56,13 +57,14 @@ const struct rule yul_statements[MOST_RULES] = {
 const char *const yul_choices[128] = {
     ['2'] = "add|add|sub|sub|mul|div|mod|exp|lt|gt|eq|and|and|or|xor|$3|$3|$3|$4|$4|$4|$4",
     ['4'] = "sdiv|smod|slt|sgt",
+    ['5'] = "xor|sub|eq", /* shows whether the operands differ */
     ['3'] = "shl|shl|shr|shr|sar|byte|signextend",
     ['g'] = "calldatasize()|callvalue()|caller()|address()",
     ['n'] = "0|1|7|8|15|30|31|32|96|128|160|248|255|256|$l", /* a count of bits or bytes */
     ['r'] = "$e|$e|$e|$c|$c|sload($k)",                /* an argument: their order should matter */
     ['s'] = "0|1|20|31|32|32|32|33|64|64|and($p, 63)", /* a size */
     ['t'] = "$e|$e|lt($e, $e)|and($e, 1)|iszero($e)|eq($p, $p)", /* a condition */
-    ['x'] = "600101|600202|19|8001",                             /* code from one word to one */
+    ['x'] = "\"600101\"|\"600202\"|\"19\"|\"8001\"",                             /* code from one word to one */
     ['y'] = "$e|xor($e, $l)|add($e, 7)|$p", /* worth storing: most operations give 0 */
     ['z'] = "1|20|32|33|64",                /* a size within scratch space */
 };

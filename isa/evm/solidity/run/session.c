@@ -1,5 +1,6 @@
 #include "isa/evm/solidity/run/session.h"
 
+#include "isa/evm/search/world.h"
 #include "isa/evm/solidity/notation.h"
 #include "isa/evm/solidity/run/watch.h"
 
@@ -7,8 +8,11 @@
 
 enum {
     DRAWN_CALL_GAS = 3 * 1000 * 1000,
-    /* No more sequences are drawn after this many instructions for each that was asked for. */
-    STEPS_A_SEQUENCE = 100 * 1000,
+    /* A loop over a random bound would use up all the time. So after this many instructions for
+     * each drawn sequence, calls get less gas; and after several times that, none are made. */
+    STEPS_A_SEQUENCE = 40 * 1000,
+    SCANT_GAS = 250 * 1000,
+    BUDGETS_WITH_SCANT_GAS = 4,
 };
 
 struct slots {
@@ -23,9 +27,10 @@ struct session {
     struct arena *arena;
     struct evm *evm;
     const struct program *program;
-    const struct artifact *artifact;
+    const struct deployable *deployable;
     struct watch watch;
     struct slots storage; /* after the last call */
+    const char *lasting_caveat; /* that of a creation, which may have gone into code */
 };
 
 static int compare_slots(const void *left_slot, const void *right_slot)
@@ -44,7 +49,7 @@ static struct slots read_slots(struct session *session, enum evm_space space)
         struct word address = session->watch.created[account].address;
         struct evm_slot slot;
         for (size_t cursor = 0; evm_next_slot(session->evm, address, space, &cursor, &slot);) {
-            slot.value = pointer_map_hide(&session->artifact->pointers, account == 0, space, slot);
+            slot.value = pointer_map_hide(&session->deployable->pointers, account == 0, space, slot);
             if (!word_is_zero(slot.value))
                 ARENA_APPEND(session->arena, slots.items, slots.count,
                              (struct numbered_slot){account, slot});
@@ -140,7 +145,7 @@ static char *broken_identity(const struct session *session, const struct evm_res
     struct abi_value arguments;
     const struct abi_entry *error =
         result->status == EVM_REVERTED
-            ? abi_decode_call(session->arena, session->artifact->abi.errors, result->output,
+            ? abi_decode_call(session->arena, session->deployable->abi.errors, result->output,
                               &arguments)
             : NULL;
     if (!error || strcmp(error->signature, "Error(string)") != 0)
@@ -151,6 +156,27 @@ static char *broken_identity(const struct session *session, const struct evm_res
                : NULL;
 }
 
+/* The chain is that of the search, so that calls which that finds do the same here. */
+static void send_on_chain(struct evm *evm, const struct evm_transaction *transaction,
+                 struct evm_result *result)
+{
+    struct evm_block block = EVM_DEFAULT_BLOCK;
+    block.number = WORLD_FIRST_BLOCK;
+    block.timestamp = WORLD_FIRST_TIME;
+    evm_transact(evm, &block, transaction, result);
+}
+
+static void describe_sightings(const struct session *session, solidity_step *step)
+{
+    const struct sightings *seen = &session->watch.seen;
+    step->has_creations = step->has_touched_slots = true;
+    step->creations = session->watch.created_count;
+    step->touched_slots = seen->touched_slots;
+    step->n_allocations = seen->allocation_count;
+    step->allocations = arena_copy(session->arena, seen->allocations,
+                                   seen->allocation_count * sizeof *seen->allocations);
+}
+
 static solidity_step *transact(struct session *session, const solidity_call *call,
                                struct evm_transaction transaction)
 {
@@ -158,16 +184,16 @@ static solidity_step *transact(struct session *session, const solidity_call *cal
     struct watch *watch = &session->watch;
     size_t created_before = watch->created_count;
     struct evm_result result = {.status = EVM_SUCCEEDED};
-    transaction.sender = sender_address(call->sender);
+    transaction.sender = contract_user(call->sender % SENDER_COUNT);
     transaction.value = word_of(call->value);
-    watch->caveat = session->program->caveat;
-    if (transaction.is_create && session->artifact->is_runtime) {
-        struct evm_account account = {contract_address(), WORD_ZERO, 1, session->artifact->code};
+    watch->seen = (struct sightings){.caveat = session->lasting_caveat};
+    if (transaction.is_create && session->deployable->is_runtime) {
+        struct evm_account account = {contract_address(), WORD_ZERO, 1, session->deployable->code};
         evm_set_account(session->evm, &account);
         ARENA_APPEND(arena, watch->created, watch->created_count,
                      (struct created_account){account.address, false});
     } else {
-        evm_transact(session->evm, &EVM_DEFAULT_BLOCK, &transaction, &result);
+        send_on_chain(session->evm, &transaction, &result);
     }
 
     solidity_step *step = NEW_SOLIDITY(arena, step);
@@ -184,8 +210,15 @@ static solidity_step *transact(struct session *session, const solidity_call *cal
                                     : "";
     step->balances = describe_balances(session);
     step->caveat = (char *)arena_copy_string(arena, result.status > EVM_HALTED ? result.reason
-                                                                               : watch->caveat);
-    step->has_has_created = step->has_created = watch->created_count > created_before;
+                                                                               : watch->seen.caveat);
+    step->has_gas_used = true;
+    step->gas_used = result.gas_used;
+    step->has_never_ends = step->never_ends =
+        watch->seen.never_ends && transaction.gas_limit > SCANT_GAS;
+    describe_sightings(session, step);
+    if (has_succeeded && watch->created_count > created_before &&
+        session->program->may_put_values_in_code)
+        session->lasting_caveat = step->caveat;
     step->broken_identity = step->caveat ? NULL : broken_identity(session, &result);
     session->storage = storage;
     return step;
@@ -193,36 +226,35 @@ static solidity_step *transact(struct session *session, const solidity_call *cal
 
 static solidity_step *deploy(struct session *session, const solidity_call *call)
 {
-    const struct artifact *artifact = session->artifact;
+    const struct deployable *deployable = session->deployable;
     struct evm_transaction creation = {.gas_limit = EVM_MAX_TRANSACTION_GAS, .is_create = true};
     evm_reset(
         session->evm,
-        (struct evm_rules){.fork = EVM_LATEST_FORK, .lifts_code_size_limits = true, .chain_id = 1});
+        (struct evm_rules){.fork = EVM_LATEST_FORK, .lifts_code_size_limits = true, .chain_id = WORLD_CHAIN_ID});
     for (uint32_t sender = 0; sender < SENDER_COUNT; sender++)
-        evm_set_balance(session->evm, sender_address(sender), word_shift_left(word_of(1), 100));
-    const char *caveat = NULL;
-    for (size_t i = 0; i < artifact->library_count; i++) {
+        evm_set_balance(session->evm, contract_user(sender), word_shift_left(word_of(1), 100));
+    session->lasting_caveat = session->program->caveat;
+    for (size_t i = 0; i < deployable->library_count; i++) {
         struct evm_result result;
-        creation.sender = artifact->libraries[i].deployer;
-        creation.data = artifact->libraries[i].code;
-        evm_transact(session->evm, &EVM_DEFAULT_BLOCK, &creation, &result);
+        creation.sender = deployable->libraries[i].deployer;
+        creation.data = deployable->libraries[i].code;
+        send_on_chain(session->evm, &creation, &result);
         if (result.halt == HALT_OUT_OF_GAS)
-            caveat = "a library is too large to deploy";
+            session->lasting_caveat = "a library is too large to deploy";
     }
     struct evm_hooks hooks = watch_hooks(&session->watch);
     evm_set_hooks(session->evm, &hooks);
     session->storage = (struct slots){0};
     session->watch.created = NULL;
     session->watch.created_count = 0;
-    session->watch.next_program_size = artifact->code.size;
+    session->watch.next_program_size = deployable->code.size;
 
     struct buffer code = {0};
-    buffer_append(&code, artifact->code.data, artifact->code.size);
+    buffer_append(&code, deployable->code.data, deployable->code.size);
     buffer_append(&code, call->data.data, call->data.len);
     creation.data = buffer_bytes(&code);
     solidity_step *step = transact(session, call, creation);
     buffer_free(&code);
-    step->caveat = step->caveat ? step->caveat : (char *)caveat;
     return step;
 }
 
@@ -242,7 +274,7 @@ static bool may_hold_bad_enum(const struct abi_type *type, const struct abi_valu
 static solidity_step *send_call(struct session *session, const solidity_call *call, uint64_t gas)
 {
     struct bytes data = bytes_of_field(call->data);
-    struct abi_entries functions = session->artifact->abi.functions;
+    struct abi_entries functions = session->deployable->abi.functions;
     solidity_step *step =
         transact(session, call,
                  (struct evm_transaction){
@@ -272,27 +304,32 @@ static solidity_run *run_sequence(struct session *session, const solidity_sequen
         solidity_step *step = i == 0 ? deploy(session, sequence->calls[i])
                                      : send_call(session, sequence->calls[i], gas);
         ARENA_APPEND(session->arena, run->steps, run->n_steps, step);
-        if (i == 0 && strcmp(step->status, "success") != 0)
+        if (i == 0 && !step_succeeded(step))
             break;
     }
     return run;
 }
 
 void session_run(struct arena *arena, struct evm *evm, const struct program *program,
-                 const struct artifact *artifact, solidity_behaviour *behaviour)
+                 struct deployables deployables, solidity_behaviour *behaviour)
 {
     struct session *session = ARENA_NEW(arena, struct session, 1);
     session->arena = session->watch.arena = arena;
     session->watch.evm = session->evm = evm;
+    session->watch.notes_allocations = program->has_assembly;
     session->program = program;
-    session->artifact = artifact;
-    struct sequences sequences = sequences_for(arena, program, artifact);
+    struct sequences sequences = sequences_for(arena, program, deployables);
+    uint64_t budget = 1 + (sequences.count - sequences.given) * STEPS_A_SEQUENCE;
     for (size_t i = 0; i < sequences.count; i++) {
-        bool is_given = i < sequences.given;
-        if (!is_given && session->watch.steps > sequences.count * STEPS_A_SEQUENCE)
+        session->watch.steps = i <= sequences.given ? 0 : session->watch.steps;
+        uint64_t budgets_spent = session->watch.steps / budget;
+        if (budgets_spent > BUDGETS_WITH_SCANT_GAS)
             break;
-        ARENA_APPEND(arena, behaviour->runs, behaviour->n_runs,
-                     run_sequence(session, sequences.items[i],
-                                  is_given ? EVM_MAX_TRANSACTION_GAS : DRAWN_CALL_GAS));
+        const solidity_sequence *sequence = sequences.items[i];
+        session->deployable = deployable_named(deployables, sequence->contract);
+        solidity_run *run = run_sequence(
+            session, sequence, i < sequences.given ? EVM_MAX_TRANSACTION_GAS : budgets_spent > 0 ? SCANT_GAS : DRAWN_CALL_GAS);
+        run->contract = session->deployable == deployables.items ? NULL : sequence->contract;
+        ARENA_APPEND(arena, behaviour->runs, behaviour->n_runs, run);
     }
 }

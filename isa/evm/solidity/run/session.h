@@ -9,4 +9,4 @@
 
 /* Fills `behaviour->runs`. The EVM is only borrowed for its buffers. */
 void session_run(struct arena *arena, struct evm *evm, const struct program *program,
-                 const struct artifact *artifact, solidity_behaviour *behaviour);
+                 struct deployables deployables, solidity_behaviour *behaviour);

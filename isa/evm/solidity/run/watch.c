@@ -1,6 +1,15 @@
 #include "isa/evm/solidity/run/watch.h"
 
+#include "isa/evm/solidity/messages.h"
+
 #include <ctype.h>
+
+enum {
+    FREE_MEMORY_POINTER = 0x40,
+    /* With more than this left, gas ran out at one stroke, on memory. An optimiser may cause that,
+     * by taking a load out of a loop. */
+    DEAREST_INSTRUCTION = 40 * 1000,
+};
 
 enum mark {
     MARK_NONE,
@@ -23,7 +32,7 @@ static const char *const caveats[MARK_KINDS] = {
 
 static void raise_caveat(struct watch *watch, const char *caveat)
 {
-    watch->caveat = watch->caveat ? watch->caveat : caveat;
+    watch->seen.caveat = watch->seen.caveat ? watch->seen.caveat : caveat;
 }
 
 static struct word operand(const struct evm_step *step, size_t index)
@@ -113,6 +122,13 @@ static uint8_t begin_creation(struct watch *watch, struct watched_frame *watched
     return watch->is_next_salted ? MARK_SALTED : MARK_NONE;
 }
 
+static void note_allocation(struct sightings *seen, const struct evm_step *step)
+{
+    if (word_clamped(operand(step, 0)) == FREE_MEMORY_POINTER &&
+        seen->allocation_count < MOST_ALLOCATIONS)
+        seen->allocations[seen->allocation_count++] = word_clamped(operand(step, 1));
+}
+
 /* Follows what the instruction does with code, and returns the mark of what it pushes. */
 static uint8_t mark_of_instruction(struct watch *watch, struct watched_frame *watched,
                                    const struct evm_frame *frame, const struct evm_step *step)
@@ -149,6 +165,14 @@ static uint8_t mark_of_instruction(struct watch *watch, struct watched_frame *wa
         if (reads_copy(watched, word_clamped(operand(step, 0)),
                        step->opcode == EVM_MLOAD ? 1 : word_clamped(operand(step, 1))))
             raise_caveat(watch, caveats[MARK_CODE]);
+        break;
+    case EVM_MSTORE:
+        if (watch->notes_allocations)
+            note_allocation(&watch->seen, step);
+        break;
+    case EVM_SLOAD:
+    case EVM_SSTORE:
+        watch->seen.touched_slots |= slot_bit(operand(step, 0));
         break;
     case EVM_RETURN:
         if (frame->is_create && takes_copy(watched, step, 0))
@@ -225,6 +249,7 @@ static void on_step(void *owner, const struct evm_frame *frame, const struct evm
     struct watched_frame *watched = watch->frames[frame->depth];
     const struct evm_opcode_row *row = &evm_opcodes[step->opcode];
     watch->steps++;
+    watch->gas_left = step->gas;
     if (step->stack_size < row->inputs)
         return;
     size_t lowest = step->stack_size - row->inputs;
@@ -263,6 +288,8 @@ static void on_enter(void *owner, const struct evm_frame *frame, uint64_t gas)
 static void on_leave(void *owner, const struct evm_frame *frame, const struct evm_exit *exit)
 {
     struct watch *watch = owner;
+    watch->seen.never_ends = exit->halt == HALT_OUT_OF_GAS && frame->depth == 0 &&
+                             !watch->seen.caveat && watch->gas_left < DEAREST_INSTRUCTION;
     if (exit->halt == HALT_OUT_OF_GAS)
         raise_caveat(watch, "it runs out of gas");
     else if (exit->halt == HALT_STACK_OVERFLOW)

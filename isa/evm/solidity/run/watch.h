@@ -13,6 +13,7 @@
 enum {
     WATCHED_STACK_SIZE = 1024,
     WATCHED_DEPTH = 1025,
+    MOST_ALLOCATIONS = 64,
 };
 
 struct watched_frame {
@@ -38,7 +39,17 @@ struct watch {
     } * created;
     size_t created_count;
     uint64_t steps;
-    const char *caveat; /* the first, since the owner last cleared it */
+    uint64_t gas_left; /* before the latest step */
+    bool notes_allocations;
+
+    /* Since the owner last cleared them. */
+    struct sightings {
+        const char *caveat; /* the first */
+        bool never_ends;
+        uint64_t touched_slots;
+        uint32_t allocations[MOST_ALLOCATIONS];
+        size_t allocation_count;
+    } seen;
 };
 
 struct evm_hooks watch_hooks(struct watch *watch);

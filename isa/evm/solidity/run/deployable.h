@@ -12,12 +12,14 @@ struct program {
     struct sources sources;
     struct tokens tokens; /* of the main source */
     enum pointer_use pointer_use;
+    bool has_assembly; /* inline */
+    bool may_put_values_in_code;
     const char *caveat; /* of every call; mostly NULL */
 };
 
 struct program program_of(struct arena *arena, const solidity_context *context);
 
-struct artifact {
+struct deployable {
     const char *contract;
     struct bytes code; /* linked */
     bool is_runtime;   /* Yul with no inner object, which is installed rather than deployed */
@@ -31,9 +33,15 @@ struct artifact {
     struct pointer_map pointers;
 };
 
-struct bytes artifact_request(struct arena *arena, const struct program *program,
+/* The first is the context's contract. Only a context that explores has others. */
+struct deployables {
+    struct deployable *items;
+    size_t count;
+};
+
+struct bytes compiler_request(struct arena *arena, const struct program *program,
                               struct build build, uint32_t version);
 
 /* With any result but RESULT_BUILT, `why` says why. */
-Solidity__Result artifact_read(struct arena *arena, const struct program *program,
-                               struct bytes output, struct artifact *artifact, struct error *why);
+Solidity__Result deployables_read(struct arena *arena, const struct program *program,
+                               struct bytes output, struct deployables *deployables, struct error *why);

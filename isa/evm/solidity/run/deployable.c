@@ -1,26 +1,36 @@
-#include "isa/evm/solidity/run/artifact.h"
+#include "isa/evm/solidity/run/deployable.h"
 
 #include "isa/evm/evm.h"
 #include "isa/evm/keccak.h"
 #include "isa/evm/solidity/run/data_sizes.h"
 #include "isa/evm/solidity/standard_json.h"
+#include "isa/support/names.h"
 
 #include <stdlib.h>
+
+enum {
+    MOST_LIBRARIES = 64,
+    MOST_DEPLOYABLES = 32,
+};
 
 struct program program_of(struct arena *arena, const solidity_context *context)
 {
     struct program program = {.context = context, .sources = sources_of_context(arena, context)};
     for (size_t i = program.sources.count; i-- > 0;) {
         program.tokens = tokens_of(arena, program.sources.items[i].text);
-        if (!context->is_yul)
-            program.pointer_use = larger_of(program.pointer_use, pointer_use_in(&program.tokens));
+        if (context->is_yul)
+            continue;
+        program.pointer_use = larger_of(program.pointer_use, pointer_use_in(&program.tokens));
+        program.has_assembly |= tokens_contain(&program.tokens, "assembly");
+        program.may_put_values_in_code |= tokens_contain(&program.tokens, "immutable");
     }
+    program.may_put_values_in_code |= context->is_yul || program.has_assembly;
     if (context->is_yul && shows_data_sizes(&program.tokens))
         program.caveat = "it uses the size or place of an object";
     return program;
 }
 
-struct bytes artifact_request(struct arena *arena, const struct program *program,
+struct bytes compiler_request(struct arena *arena, const struct program *program,
                               struct build build, uint32_t version)
 {
     bool needs_layout = program->pointer_use != POINTERS_UNUSED;
@@ -72,7 +82,7 @@ static bool has_code(const json_t *contract)
 struct linker {
     struct arena *arena;
     const json_t *contracts;
-    struct artifact *artifact;
+    struct deployable *deployable;
     struct error *why;
 };
 
@@ -81,7 +91,7 @@ static bool link_code(const struct linker *linker, const json_t *contract, struc
 static bool need_library(const struct linker *linker, const char *file, const char *name,
                          struct word *address)
 {
-    struct artifact *artifact = linker->artifact;
+    struct deployable *deployable = linker->deployable;
     const char *full_name = arena_printf(linker->arena, "%s:%s", file, name);
     struct library library = {word_to_address(keccak256(bytes_of_text(text_of(name)))), {0}};
     const char *other;
@@ -91,17 +101,19 @@ static bool need_library(const struct linker *linker, const char *file, const ch
         if (strcmp(other, file) != 0 && json_object_get(named, name))
             library.deployer = word_to_address(keccak256(bytes_of_text(text_of(full_name))));
     *address = evm_created_address(library.deployer, 0);
-    for (size_t i = 0; i < artifact->library_count; i++)
-        if (word_equal(artifact->libraries[i].deployer, library.deployer))
+    for (size_t i = 0; i < deployable->library_count; i++)
+        if (word_equal(deployable->libraries[i].deployer, library.deployer))
             return true;
-    size_t index = artifact->library_count;
-    ARENA_APPEND(linker->arena, artifact->libraries, artifact->library_count, library);
+    size_t index = deployable->library_count;
+    if (index == MOST_LIBRARIES)
+        return FAIL(linker->why, "it needs more than %d libraries", MOST_LIBRARIES);
+    ARENA_APPEND(linker->arena, deployable->libraries, deployable->library_count, library);
     const json_t *contract = json_object_get(json_object_get(linker->contracts, file), name);
     if (!has_code(contract))
         return FAIL(linker->why, "the library %s is not among the sources", full_name);
     if (!link_code(linker, contract, &library.code))
         return false;
-    artifact->libraries[index] = library;
+    deployable->libraries[index] = library;
     return true;
 }
 
@@ -124,6 +136,7 @@ static bool link_code(const struct linker *linker, const json_t *contract, struc
 {
     char *hex =
         arena_printf(linker->arena, "%s", json_string_value(bytecode_field(contract, "object")));
+    size_t size = strlen(hex);
     const char *file;
     const char *name;
     json_t *libraries;
@@ -133,7 +146,7 @@ static bool link_code(const struct linker *linker, const json_t *contract, struc
             struct word address;
             if (!need_library(linker, file, name, &address))
                 return false;
-            patch_address(hex, strlen(hex), places, address);
+            patch_address(hex, size, places, address);
         }
     }
     struct buffer bytes = {0};
@@ -143,17 +156,25 @@ static bool link_code(const struct linker *linker, const json_t *contract, struc
     return is_linked || FAIL(linker->why, "the code refers to a library that cannot be linked");
 }
 
+/* Those that have code, in the source's order. */
+static struct names declared_in(struct arena *arena, const struct tokens *tokens,
+                                const json_t *in_main_source, const char *keyword)
+{
+    struct names names = {0};
+    for (size_t i = 0; i < tokens->count; i++) {
+        struct text next = tokens->items[i + 1].text;
+        if (token_is(tokens, i, keyword) &&
+            has_code(json_object_getn(in_main_source, next.data, next.size)))
+            ARENA_APPEND(arena, names.items, names.count, arena_copy(arena, next.data, next.size));
+    }
+    return names;
+}
+
 static const char *last_declared(struct arena *arena, const struct tokens *tokens,
                                  const json_t *in_main_source, const char *keyword)
 {
-    for (size_t i = tokens->count; i-- > 0;) {
-        struct text next = tokens->items[i + 1].text;
-        const char *name =
-            token_is(tokens, i, keyword) ? arena_copy(arena, next.data, next.size) : "";
-        if (has_code(json_object_get(in_main_source, name)))
-            return name;
-    }
-    return NULL;
+    struct names names = declared_in(arena, tokens, in_main_source, keyword);
+    return names.count > 0 ? names.items[names.count - 1] : NULL;
 }
 
 static const json_t *choose_contract(struct arena *arena, const struct program *program,
@@ -190,38 +211,58 @@ static int compare_signatures(const void *left, const void *right)
                   ((const struct abi_entry *)right)->signature);
 }
 
+static bool add_deployable(struct arena *arena, const struct program *program,
+                           const json_t *contracts, const json_t *contract, const char *name,
+                           struct deployables *deployables, struct error *why)
+{
+    bool is_yul = program->sources.is_yul;
+    struct deployable deployable = {.contract = name,
+                                    .is_runtime = is_yul && !has_inner_object(&program->tokens)};
+    if (!link_code(&(struct linker){arena, contracts, &deployable, why}, contract,
+                   &deployable.code) ||
+        (!is_yul && !abi_from_json(arena, json_object_get(contract, "abi"), &deployable.abi, why)))
+        return false;
+    struct abi_entries functions = deployable.abi.functions;
+    if (functions.count > 0)
+        qsort(functions.items, functions.count, sizeof *functions.items, compare_signatures);
+    deployable.pointers = pointer_map_of(arena, program->pointer_use, contracts, contract);
+    ARENA_APPEND(arena, deployables->items, deployables->count, deployable);
+    return true;
+}
+
 static Solidity__Result read_contracts(struct arena *arena, const struct program *program,
-                                       const json_t *contracts, struct artifact *artifact,
+                                       const json_t *contracts, struct deployables *deployables,
                                        struct error *why)
 {
-    const json_t *contract = choose_contract(arena, program, contracts, &artifact->contract);
-    if (!contract && program->context->contract) {
-        error_set(why, "no contract named %s can be deployed", program->context->contract);
+    const solidity_context *context = program->context;
+    const char *name;
+    const json_t *contract = choose_contract(arena, program, contracts, &name);
+    if (!contract && context->contract) {
+        error_set(why, "no contract named %s can be deployed", context->contract);
         return RESULT_BAD_SETTINGS;
     }
     if (!contract) {
         error_set(why, "nothing can be deployed");
         return RESULT_UNAVAILABLE;
     }
-    if (!link_code(&(struct linker){arena, contracts, artifact, why}, contract, &artifact->code))
+    if (!add_deployable(arena, program, contracts, contract, name, deployables, why))
         return RESULT_UNAVAILABLE;
-    if (program->sources.is_yul) {
-        artifact->is_runtime = !has_inner_object(&program->tokens);
+    if (!context->explores || context->contract || context->is_yul)
         return RESULT_BUILT;
-    }
-    if (!abi_from_json(arena, json_object_get(contract, "abi"), &artifact->abi, why))
-        return RESULT_UNAVAILABLE;
-    struct abi_entries functions = artifact->abi.functions;
-    if (functions.count > 0)
-        qsort(functions.items, functions.count, sizeof *functions.items, compare_signatures);
-    artifact->pointers = pointer_map_of(arena, program->pointer_use, contracts, contract);
+    const json_t *in_main_source = json_object_get(contracts, program->sources.items[0].name);
+    struct names others = declared_in(arena, &program->tokens, in_main_source, "contract");
+    for (size_t i = others.count; i-- > 0 && deployables->count < MOST_DEPLOYABLES;)
+        if (strcmp(others.items[i], name) != 0)
+            add_deployable(arena, program, contracts,
+                           json_object_get(in_main_source, others.items[i]), others.items[i],
+                           deployables, why);
     return RESULT_BUILT;
 }
 
-Solidity__Result artifact_read(struct arena *arena, const struct program *program,
-                               struct bytes output, struct artifact *artifact, struct error *why)
+Solidity__Result deployables_read(struct arena *arena, const struct program *program,
+                               struct bytes output, struct deployables *deployables, struct error *why)
 {
-    *artifact = (struct artifact){0};
+    *deployables = (struct deployables){0};
     json_t *json = json_loadb((const char *)output.data, output.size, JSON_ALLOW_NUL, NULL);
     const json_t *error = standard_json_error(json);
     Solidity__Result result = RESULT_BROKEN;
@@ -231,7 +272,7 @@ Solidity__Result artifact_read(struct arena *arena, const struct program *progra
     else if (error)
         result = result_of_error(error, why);
     else
-        result = read_contracts(arena, program, json_object_get(json, "contracts"), artifact, why);
+        result = read_contracts(arena, program, json_object_get(json, "contracts"), deployables, why);
     json_decref(json);
     return result;
 }
