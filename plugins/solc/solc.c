@@ -79,7 +79,8 @@ static struct attempt attempt_build(const struct solc *solc, struct arena *arena
     struct error why = {0};
     behaviour->build = (char *)name;
     behaviour->has_result = behaviour->has_code_size = true;
-    behaviour->result = make_build(solc->compiler, arena, program, name, &attempt.deployables, &why);
+    behaviour->result =
+        make_build(solc->compiler, arena, program, name, &attempt.deployables, &why);
     if (behaviour->result != RESULT_BUILT) {
         behaviour->message = arena_printf(arena, "%s", why.message);
         return attempt;

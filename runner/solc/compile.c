@@ -22,7 +22,10 @@ json_t *solc_compile_on(struct rig *rig, struct arena *arena, const struct sourc
     struct test_case test = compilation_case(arena, standard_json_input(arena, sources, settings));
     const struct trial *trial = rig_try(rig, &test, 1, false);
     if (!trial || trial->runs[0].omission != OMISSION_NONE) {
-        error_set(error, "%s", trial ? trial->runs[0].omission_reason : rig_failure(rig) ? rig_failure(rig) : "interrupted");
+        error_set(error, "%s",
+                  trial              ? trial->runs[0].omission_reason
+                  : rig_failure(rig) ? rig_failure(rig)
+                                     : "interrupted");
         return NULL;
     }
     const struct outcome *outcome = &trial->runs[0].job.outcome;

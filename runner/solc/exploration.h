@@ -1,6 +1,6 @@
-/* Random calls seldom pass a check such as `key * 3 == 1e9 + 2`, and a bug may lie behind it. So the
- * search of `runner generate` looks for calls that take each branch of one build, and then every
- * build gets those. */
+/* Random calls seldom pass a check such as `key * 3 == 1e9 + 2`, and a bug may lie behind it. So
+ * the search of `runner generate` looks for calls that take each branch of one build, and then
+ * every build gets those. */
 #pragma once
 
 #include "isa/evm/solidity/messages.h"

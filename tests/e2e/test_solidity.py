@@ -101,9 +101,12 @@ def test_each_kind_of_effect_is_compared(native, write, plain, optimized, field)
         ("00", "crash", 3, "INTERNAL_ERROR"),
         ("00", "hang", 3, "INTERNAL_ERROR"),
         ("deep", "00", 2, "NOT_CHECKED"),
-        # Gas, stored after arithmetic; and an endless loop.
+        # Gas, stored after arithmetic; a loop that an optimiser removes; and a load from afar.
         ("5a6001015f55", "5b5a6001015f55", 2, "NOT_CHECKED"),
-        ("00", "5b5f56", 2, "NOT_CHECKED"),
+        ("5b5f56", "00", 2, "NOT_CHECKED"),
+        ("00", "5f1951", 2, "NOT_CHECKED"),
+        # But no optimiser may make a cheap call endless.
+        ("00", "5b5f56", 1, "MISMATCH"),
         # Gas that is only handed to a call, or dropped, excuses nothing.
         ("5f5f5f5f5a600490fa5060015f55", "5a5060025f55", 1, "MISMATCH"),
         # Nor does clearing memory from past the code's end, or testing that there is code.
@@ -128,6 +131,15 @@ def test_exit_status_and_quiet_verdict(native, write, plain, optimized, status, 
 def test_the_size_of_an_object_is_a_caveat_only_where_it_shows(native, write, use, status):
     source = write("a.yul", f"{{ {use} {canned('60015f55', '60025f55')} }}")
     assert diff(source, "--solc", native, *TWO_YUL_BUILDS, "--sequences", 1).status == status
+
+
+@pytest.mark.parametrize(("slot", "status"), [("00", 2), ("01", 1)])
+def test_only_the_slots_that_an_excused_call_spoils_are_excused(native, write, slot, status):
+    """With no calldata it stores the gas in slot 0. With some, it returns a slot, or one more."""
+    code = "36600a57{0}5a5f55005b60" + slot + "54{1}5f5260205ff3"
+    source = write("a.yul", canned(code.format("5b5b", "5b5b5b"), code.format("5f50", "600101")))
+    calls = ("--calldata", "0x", "--calldata", "00")
+    assert diff(source, "--solc", native, *TWO_YUL_BUILDS, *calls).status == status
 
 
 def test_given_calldata_is_sent(native, write):
@@ -225,6 +237,7 @@ def test_what_a_file_expects_is_checked_and_recorded(runner, native, write, tmp_
     case("one-build.yul", "// call -> success\n//   storage 0=7", optimized="60085f55")
     case("deployment.yul", "// deploy -> success")
     case("exact.yul", "// exact\n// call -> success")
+    case("unbuilt.yul", "// call -> success", optimized="deep")
     case("gas.yul", "// call -> success\n//   storage 0=7", optimized="5a5f55")
     wrong = case("wrong.yul", "// # a remark\n// call 1 -> revert\n//   storage 0=1")
     options = f"--solc {native}"
@@ -233,6 +246,7 @@ def test_what_a_file_expects_is_checked_and_recorded(runner, native, write, tmp_
         "one-build.yul": "FAIL",
         "deployment.yul": "PASS",
         "exact.yul": "FAIL",
+        "unbuilt.yul": "SKIP",
         "gas.yul": "SKIP",
         "wrong.yul": "FAIL",
     }

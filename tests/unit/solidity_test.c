@@ -49,6 +49,7 @@ TEST(a_version_has_only_its_own_builds)
         uint32_t version;
         size_t builds;
     } expected[] = {{SOLC_VERSION(4, 26), 3},
+                    {SOLC_VERSION(5, 17), 4},
                     {SOLC_VERSION(6, 12), 11},
                     {SOLC_VERSION(8, 16), 24},
                     {SOLC_VERSION(8, 39), 25}};
@@ -71,7 +72,7 @@ static bool keeps_needle(struct cutter *cutter, struct text candidate)
 static const char *cut_down_to(const char *needle, const char *source)
 {
     struct cutter cutter = {text_of(source), false, keeps_needle, (void *)needle};
-    while (cut_statements(&cutter) || cut_expressions(&cutter)) {
+    while (cut_statements(&cutter) || cut_names(&cutter) || cut_expressions(&cutter)) {
     }
     return cutter.source.data;
 }
@@ -84,6 +85,15 @@ TEST(cutting_opens_blocks_and_drops_what_is_not_needed)
                                     "for {} x {} {\nneedle(add(x, 2))\n}\n}\n}\n}\n}"),
                         "contract C {\n    function f() external {\n        assembly {\n"
                         "            needle(0)\n        }\n    }\n}");
+}
+
+TEST(a_name_goes_with_all_its_uses)
+{
+    struct cutter cutter = {text_of("contract C {\nuint immutable k;\nconstructor() {\nk = 1;\n}\n"
+                                    "function f() external {\nneedle();\n}\n}"),
+                            false, keeps_needle, "needle"};
+    assert_true(cut_names(&cutter));
+    assert_false(text_contains(cutter.source, "immutable") || text_contains(cutter.source, "k ="));
 }
 
 TEST(a_kept_line_is_never_cut_into)
@@ -124,6 +134,7 @@ int main(void)
         cmocka_unit_test(notation_reads_what_it_writes),
         cmocka_unit_test(a_version_has_only_its_own_builds),
         cmocka_unit_test(cutting_opens_blocks_and_drops_what_is_not_needed),
+        cmocka_unit_test(a_name_goes_with_all_its_uses),
         cmocka_unit_test(a_kept_line_is_never_cut_into),
         cmocka_unit_test(broken_sources_are_taken_apart_safely),
     };

@@ -76,7 +76,8 @@ bool build_parse(struct arena *arena, struct text name, struct build *build, str
                     "'%.*s' is no build; name legacy, ir or yul, and then any of +opt, +yul, +ssa, "
                     "+nostack, +steps=LIST, +runs=N and +evm=VERSION",
                     TEXT_ARGUMENTS(name));
-    if (!build->optimizes && (build->steps || build->runs || build->adds_yul_optimizer || build->skips_stack_allocation))
+    if (!build->optimizes &&
+        (build->steps || build->runs || build->adds_yul_optimizer || build->skips_stack_allocation))
         return FAIL(error, "the build '%.*s' needs +opt", TEXT_ARGUMENTS(name));
     return !build->uses_ssa_cfg || build->pipeline != PIPELINE_LEGACY ||
            FAIL(error, "the legacy pipeline has no +ssa");
@@ -85,8 +86,9 @@ bool build_parse(struct arena *arena, struct text name, struct build *build, str
 const char *build_name(struct arena *arena, struct build build)
 {
     return arena_printf(
-        arena, "%s%s%s%s%s%s%s%s%s%s", pipeline_names[build.pipeline], build.optimizes ? "+opt" : "",
-build.adds_yul_optimizer ? "+yul" : "", build.uses_ssa_cfg ? "+ssa" : "", build.skips_stack_allocation ? "+nostack" : "",
+        arena, "%s%s%s%s%s%s%s%s%s%s", pipeline_names[build.pipeline],
+        build.optimizes ? "+opt" : "", build.adds_yul_optimizer ? "+yul" : "",
+        build.uses_ssa_cfg ? "+ssa" : "", build.skips_stack_allocation ? "+nostack" : "",
         build.runs ? arena_printf(arena, "+runs=%u", build.runs) : "", build.steps ? "+steps=" : "",
         build.steps ? build.steps : "", build.evm_version ? "+evm=" : "",
         build.evm_version ? build.evm_version : "");
@@ -112,7 +114,8 @@ bool build_exists(struct build build, uint32_t version)
 {
     return (build.pipeline != PIPELINE_IR || version >= FIRST_WITH_IR) &&
            (build.pipeline != PIPELINE_YUL || version >= FIRST_WITH_YUL) &&
-           (!build.adds_yul_optimizer || (version >= FIRST_WITH_EXPERIMENTAL_YUL_OPTIMIZER && version < FIRST_WITH_YUL_OPTIMIZER)) &&
+           (!build.adds_yul_optimizer || (version >= FIRST_WITH_EXPERIMENTAL_YUL_OPTIMIZER &&
+                                          version < FIRST_WITH_YUL_OPTIMIZER)) &&
            (!build.uses_ssa_cfg || version >= FIRST_WITH_SSA_CFG) &&
            (!build.skips_stack_allocation || version >= FIRST_WITH_YUL_OPTIMIZER) &&
            (!build.steps || steps_exist(build.steps, version));

@@ -9,8 +9,9 @@ enum {
     LONGEST_GIST = 100
 };
 
-/* Words that say something of a bug if shrinking could not remove them. A bug that needs a rare part
- * of the language shows beside many common ones, so only the first row that applies names it. */
+/* Words that say something of a bug if shrinking could not remove them. A bug that needs a rare
+ * part of the language shows beside many common ones, so only the first row that applies names it.
+ */
 static const char *const telling_words[] = {
     "transient immutable type selector encodeCall layout using modifier super try "
     "verbatim_1i_1o",

@@ -62,7 +62,8 @@ static void contrast_runs(struct contrast *contrast, const solidity_behaviour *e
         enum step_field field = first_difference(wanted, seen);
         const char *excuse = excuse_for(&excuses, wanted, seen, field);
         if (field == STEP_FIELD_COUNT) {
-            bool counts = counts_as_call(expected, i, !expected_behaviour->build);
+            bool counts = counts_as_call(expected, i, !expected_behaviour->build) &&
+                          !touches_doubtful_slots(&excuses, wanted, seen);
             contrast->agreed += counts;
             contrast->agreed_in_others += counts && actual->contract;
         } else if (!excuse) {

@@ -77,7 +77,7 @@ const char *excuse_for(struct excuses *excuses, const solidity_step *wanted,
 {
     excuses->creations[0] = excuses->creations[1];
     excuses->creations[1] = seen->creations;
-    if ((wanted->touched_slots | seen->touched_slots) & excuses->doubtful_slots)
+    if (touches_doubtful_slots(excuses, wanted, seen))
         return excuses->doubt;
     if (!excuses->crosses_pipelines && (is_endless_beside(seen, wanted, excuses->is_plain[0]) ||
                                         is_endless_beside(wanted, seen, excuses->is_plain[1])))

@@ -16,6 +16,12 @@ struct excuses {
 /* A build's name is NULL for what a test file expects. */
 struct excuses excuses_between(const char *expected_build, const char *actual_build);
 
+static inline bool touches_doubtful_slots(const struct excuses *excuses,
+                                          const solidity_step *wanted, const solidity_step *seen)
+{
+    return (wanted->touched_slots | seen->touched_slots) & excuses->doubtful_slots;
+}
+
 /* NULL if there is none. `field` is the first that differs, or STEP_FIELD_COUNT. Call it for each
  * step in turn. */
 const char *excuse_for(struct excuses *excuses, const solidity_step *wanted,

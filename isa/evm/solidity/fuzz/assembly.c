@@ -57,8 +57,9 @@ const char *scribble(struct draft *draft)
     struct place memory = new_variable(draft, &bytes_type, IN_MEMORY);
     unsigned distance = WORD_SIZE + draw(draft, ASSEMBLY_MEMORY_SIZE - WORD_SIZE + 1);
     bring_into_scope(draft, memory);
-    return TEXT(draft,
-                "bytes memory %s = new bytes(%d); assembly %s{ mstore(sub(mload(64), %u), %s) } " KEEP_MARK,
-                memory.text, ASSEMBLY_MEMORY_SIZE, promise, distance,
-                literal_of_word(draft->arena, interesting_word(draft->random)));
+    return TEXT(
+        draft,
+        "bytes memory %s = new bytes(%d); assembly %s{ mstore(sub(mload(64), %u), %s) } " KEEP_MARK,
+        memory.text, ASSEMBLY_MEMORY_SIZE, promise, distance,
+        literal_of_word(draft->arena, interesting_word(draft->random)));
 }

@@ -10,9 +10,8 @@ static struct place draw_parameter(struct draft *draft, enum function_kind kind)
         kind == FUNCTION_VIEW ? any_value_type(draft) : any_passable_type(draft);
     bool is_in_abi = kind == FUNCTION_PUBLIC || kind == FUNCTION_EXTERNAL;
     enum location location = IN_MEMORY;
-    bool takes_calldata = kind == FUNCTION_EXTERNAL
-                              ? !since(draft, 6, 9) || !one_in(draft, 4)
-                              : since(draft, 6, 9) && one_in(draft, 5);
+    bool takes_calldata = kind == FUNCTION_EXTERNAL ? !since(draft, 6, 9) || !one_in(draft, 4)
+                                                    : since(draft, 6, 9) && one_in(draft, 5);
     if (takes_calldata)
         location = IN_CALLDATA;
     else if (!is_in_abi && one_in(draft, 2))
@@ -141,9 +140,9 @@ static const char *state_variable(struct draft *draft, const struct type *type,
 {
     struct place variable = {TEXT(draft, "s%u", draft->names++), type, location, .is_state = true};
     bool has_initialiser = location == IN_STORAGE && type->kind <= TYPE_STRING && one_in(draft, 2);
-    const char *words = location == IN_TRANSIENT                  ? " transient"
+    const char *words = location == IN_TRANSIENT                             ? " transient"
                         : one_in(draft, 8) && !type_holds(type, TYPE_STRUCT) ? " public"
-                                                                  : "";
+                                                                             : "";
     bring_into_scope(draft, variable);
     return TEXT(draft, "%s%s %s%s%s;\n", type->name, words, variable.text,
                 has_initialiser ? " = " : "", has_initialiser ? literal(draft, type) : "");
@@ -265,7 +264,8 @@ static const char *functions(struct draft *draft, bool is_last, bool has_modifie
 static const char *layout(struct draft *draft)
 {
     return since(draft, 8, 29) && one_in(draft, 8)
-               ? fill(draft, &uint256_type, " layout at 1| layout at 2**128| layout at 2**256 - 2**20")
+               ? fill(draft, &uint256_type,
+                      " layout at 1| layout at 2**128| layout at 2**256 - 2**20")
                : "";
 }
 

@@ -16,7 +16,7 @@ enum type_kind {
     TYPE_BOOL,
     TYPE_ADDRESS,
     TYPE_ENUM,
-    TYPE_WRAPPER, /* a user-defined value type */
+    TYPE_WRAPPER,  /* a user-defined value type */
     TYPE_FUNCTION, /* an external one, which is never called */
     /* The rest have a location. */
     TYPE_BYTES,
@@ -228,7 +228,8 @@ bool is_that_type(const struct type *type, const void *wanted);
 bool is_encodable(const struct type *type, const void *unused);
 
 /* Fills one of the patterns that `|` parts. $x is an expression of `type`, $c a convertible() one,
- * $l a literal of it and $T its name; $b is a condition, $u a uint256, $i a uint256 without operators, and $o an "or". */
+ * $l a literal of it and $T its name; $b is a condition, $u a uint256, $i a uint256 without
+ * operators, and $o an "or". */
 const char *fill(struct draft *draft, const struct type *type, const char *patterns);
 const char *literal(struct draft *draft, const struct type *type);
 /* Of any type but a mapping. */

@@ -31,12 +31,11 @@ static const char *random_text(struct draft *draft, bool is_hex, size_t size)
 {
     const char *text = "";
     for (; size > 0; size--)
-        text = is_hex ? TEXT(draft, "%s%02x", text, draw(draft, 256))
-               : one_in(draft, 4)
-                   ? ARENA_JOIN(draft->arena, text,
-                                pattern_among(draft->arena, draft->random,
-                                              "\\\\|\\\\|\\\"|\\n|\\x00|\\x7f|'"))
-                   : TEXT(draft, "%s%c", text, 'a' + draw(draft, 26));
+        text = is_hex             ? TEXT(draft, "%s%02x", text, draw(draft, 256))
+               : one_in(draft, 4) ? ARENA_JOIN(draft->arena, text,
+                                               pattern_among(draft->arena, draft->random,
+                                                             "\\\\|\\\\|\\\"|\\n|\\x00|\\x7f|'"))
+                                  : TEXT(draft, "%s%c", text, 'a' + draw(draft, 26));
     return TEXT(draft, "%s\"%s\"", is_hex ? "hex" : "", text);
 }
 
@@ -333,7 +332,8 @@ const char *convertible(struct draft *draft, const struct type *type)
     const char *bare = one_in(draft, 6) ? bare_literal(draft, type) : NULL;
     const struct type *narrower = any_value_type(draft);
     return bare ? bare
-                : expression(draft, converts_to(narrower, type) && one_in(draft, 2) ? narrower : type)
+                : expression(draft,
+                             converts_to(narrower, type) && one_in(draft, 2) ? narrower : type)
                       .text;
 }
 

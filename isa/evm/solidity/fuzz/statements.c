@@ -138,11 +138,11 @@ static const char *tuple_assignment(struct draft *draft)
         return NULL;
     const char *one = convertible(draft, first.type);
     const char *other = convertible(draft, second.type);
-    return simple(draft, NULL,
-                  TEXT(draft,
-                       one_in(draft, 2) ? "(%s, , %s) = (%s, %s, %s);"
-                                        : "((%s, ), %s) = ((%s, %s), %s);",
-                       first.text, second.text, one, unused.text, other));
+    return simple(
+        draft, NULL,
+        TEXT(draft,
+             one_in(draft, 2) ? "(%s, , %s) = (%s, %s, %s);" : "((%s, ), %s) = ((%s, %s), %s);",
+             first.text, second.text, one, unused.text, other));
 }
 
 static const char *resizing(struct draft *draft)

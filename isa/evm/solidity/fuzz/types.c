@@ -223,7 +223,8 @@ void bring_into_scope(struct draft *draft, struct place variable)
 {
     struct scope *scope = &draft->scope;
     if (!variable.is_state)
-        scope->stack_slots += variable.location == IN_CALLDATA || variable.type->kind == TYPE_FUNCTION ? 2 : 1;
+        scope->stack_slots +=
+            variable.location == IN_CALLDATA || variable.type->kind == TYPE_FUNCTION ? 2 : 1;
     if (scope->variable_count < MOST_VARIABLES)
         draft->variables[scope->variable_count++] = variable;
 }

@@ -20,7 +20,7 @@ struct variable {
 struct function {
     unsigned inputs;
     unsigned outputs;
-    bool takes_fuel; /* as its first input */
+    bool takes_fuel;  /* as its first input */
     const char *text; /* after its name */
 };
 
@@ -157,9 +157,10 @@ static void write_echo(struct generator *generator, const char *code)
             below(generator, ++seen) == 0)
             chosen = i;
     if (chosen != SIZE_MAX) {
-        const char *literal = pattern_among(
-            generator->arena, generator->random,
-            tokens.items[chosen].kind == TOKEN_STRING ? yul_choices['x'] : "0|1|2|3|20|31|32|33|64");
+        const char *literal =
+            pattern_among(generator->arena, generator->random,
+                          tokens.items[chosen].kind == TOKEN_STRING ? yul_choices['x']
+                                                                    : "0|1|2|3|20|31|32|33|64");
         code = tokens_replace(generator->arena, &tokens, chosen, chosen + 1, text_of(literal)).data;
     }
     buffer_append_string(&generator->out, code);

@@ -64,7 +64,7 @@ const char *const yul_choices[128] = {
     ['r'] = "$e|$e|$e|$c|$c|sload($k)",                /* an argument: their order should matter */
     ['s'] = "0|1|20|31|32|32|32|33|64|64|and($p, 63)", /* a size */
     ['t'] = "$e|$e|lt($e, $e)|and($e, 1)|iszero($e)|eq($p, $p)", /* a condition */
-    ['x'] = "\"600101\"|\"600202\"|\"19\"|\"8001\"",                             /* code from one word to one */
+    ['x'] = "\"600101\"|\"600202\"|\"19\"|\"8001\"",             /* code from one word to one */
     ['y'] = "$e|xor($e, $l)|add($e, 7)|$p", /* worth storing: most operations give 0 */
     ['z'] = "1|20|32|33|64",                /* a size within scratch space */
 };

@@ -302,7 +302,8 @@ static void add_given(struct drawing *drawing, struct sequences *sequences,
     const struct abi *abi = &drawing->deployable->abi;
     if (completes_calls && abi->constructor.inputs.count > 0)
         given = with_call(arena, given, 0, draw_deployment(drawing, false));
-    solidity_sequence *other = completes_calls ? following_test(arena, given, abi->functions) : NULL;
+    solidity_sequence *other =
+        completes_calls ? following_test(arena, given, abi->functions) : NULL;
     ARENA_APPEND(arena, sequences->items, sequences->count, given);
     if (other)
         ARENA_APPEND(arena, sequences->items, sequences->count, other);

@@ -260,7 +260,8 @@ static Solidity__Result read_contracts(struct arena *arena, const struct program
 }
 
 Solidity__Result deployables_read(struct arena *arena, const struct program *program,
-                               struct bytes output, struct deployables *deployables, struct error *why)
+                                  struct bytes output, struct deployables *deployables,
+                                  struct error *why)
 {
     *deployables = (struct deployables){0};
     json_t *json = json_loadb((const char *)output.data, output.size, JSON_ALLOW_NUL, NULL);
@@ -272,7 +273,8 @@ Solidity__Result deployables_read(struct arena *arena, const struct program *pro
     else if (error)
         result = result_of_error(error, why);
     else
-        result = read_contracts(arena, program, json_object_get(json, "contracts"), deployables, why);
+        result =
+            read_contracts(arena, program, json_object_get(json, "contracts"), deployables, why);
     json_decref(json);
     return result;
 }

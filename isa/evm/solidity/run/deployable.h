@@ -44,4 +44,5 @@ struct bytes compiler_request(struct arena *arena, const struct program *program
 
 /* With any result but RESULT_BUILT, `why` says why. */
 Solidity__Result deployables_read(struct arena *arena, const struct program *program,
-                               struct bytes output, struct deployables *deployables, struct error *why);
+                                  struct bytes output, struct deployables *deployables,
+                                  struct error *why);

@@ -29,7 +29,7 @@ struct session {
     const struct program *program;
     const struct deployable *deployable;
     struct watch watch;
-    struct slots storage; /* after the last call */
+    struct slots storage;       /* after the last call */
     const char *lasting_caveat; /* that of a creation, which may have gone into code */
 };
 
@@ -49,7 +49,8 @@ static struct slots read_slots(struct session *session, enum evm_space space)
         struct word address = session->watch.created[account].address;
         struct evm_slot slot;
         for (size_t cursor = 0; evm_next_slot(session->evm, address, space, &cursor, &slot);) {
-            slot.value = pointer_map_hide(&session->deployable->pointers, account == 0, space, slot);
+            slot.value =
+                pointer_map_hide(&session->deployable->pointers, account == 0, space, slot);
             if (!word_is_zero(slot.value))
                 ARENA_APPEND(session->arena, slots.items, slots.count,
                              (struct numbered_slot){account, slot});
@@ -158,7 +159,7 @@ static char *broken_identity(const struct session *session, const struct evm_res
 
 /* The chain is that of the search, so that calls which that finds do the same here. */
 static void send_on_chain(struct evm *evm, const struct evm_transaction *transaction,
-                 struct evm_result *result)
+                          struct evm_result *result)
 {
     struct evm_block block = EVM_DEFAULT_BLOCK;
     block.number = WORLD_FIRST_BLOCK;
@@ -209,8 +210,8 @@ static solidity_step *transact(struct session *session, const solidity_call *cal
                                                        read_slots(session, EVM_TRANSIENT))
                                     : "";
     step->balances = describe_balances(session);
-    step->caveat = (char *)arena_copy_string(arena, result.status > EVM_HALTED ? result.reason
-                                                                               : watch->seen.caveat);
+    step->caveat = (char *)arena_copy_string(
+        arena, result.status > EVM_HALTED ? result.reason : watch->seen.caveat);
     step->has_gas_used = true;
     step->gas_used = result.gas_used;
     step->has_never_ends = step->never_ends =
@@ -228,9 +229,9 @@ static solidity_step *deploy(struct session *session, const solidity_call *call)
 {
     const struct deployable *deployable = session->deployable;
     struct evm_transaction creation = {.gas_limit = EVM_MAX_TRANSACTION_GAS, .is_create = true};
-    evm_reset(
-        session->evm,
-        (struct evm_rules){.fork = EVM_LATEST_FORK, .lifts_code_size_limits = true, .chain_id = WORLD_CHAIN_ID});
+    evm_reset(session->evm, (struct evm_rules){.fork = EVM_LATEST_FORK,
+                                               .lifts_code_size_limits = true,
+                                               .chain_id = WORLD_CHAIN_ID});
     for (uint32_t sender = 0; sender < SENDER_COUNT; sender++)
         evm_set_balance(session->evm, contract_user(sender), word_shift_left(word_of(1), 100));
     session->lasting_caveat = session->program->caveat;
@@ -327,8 +328,10 @@ void session_run(struct arena *arena, struct evm *evm, const struct program *pro
             break;
         const solidity_sequence *sequence = sequences.items[i];
         session->deployable = deployable_named(deployables, sequence->contract);
-        solidity_run *run = run_sequence(
-            session, sequence, i < sequences.given ? EVM_MAX_TRANSACTION_GAS : budgets_spent > 0 ? SCANT_GAS : DRAWN_CALL_GAS);
+        solidity_run *run = run_sequence(session, sequence,
+                                         i < sequences.given ? EVM_MAX_TRANSACTION_GAS
+                                         : budgets_spent > 0 ? SCANT_GAS
+                                                             : DRAWN_CALL_GAS);
         run->contract = session->deployable == deployables.items ? NULL : sequence->contract;
         ARENA_APPEND(arena, behaviour->runs, behaviour->n_runs, run);
     }
