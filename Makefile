@@ -62,7 +62,7 @@ $(RUNNER): $(call objects_of,$(RUNNER_SOURCES)) $(SDK)
 # The suite that runs when no test is named.
 $(RUNNER): | $(BUILD)/share/lockstep/tests
 $(BUILD)/share/lockstep/tests:
-	mkdir -p $(@D) && ln -sfn $(CURDIR)/tests $@
+	mkdir -p $(@D) && ln -sfn "$$PWD/tests" $@
 
 $(SDK): $(call objects_of,$(SDK_SOURCES))
 	mkdir -p $(@D) && $(RM) $@ && $(AR) rcs $@ $^

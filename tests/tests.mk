@@ -27,7 +27,7 @@ $(RUNNER_PARTS): $(call objects_of,$(filter-out runner/cli/main.c,$(RUNNER_SOURC
 $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(RUNNER_PARTS) $(SDK)
 	$(LINK) -lcmocka
 
-PYTEST = LOCKSTEP_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n auto tests/e2e $(PYTEST_FLAGS)
+PYTEST = LOCKSTEP_BUILD="$(abspath $(BUILD))" $(PYTHON) -m pytest -n auto tests/e2e $(PYTEST_FLAGS)
 
 .PHONY: conformance test test-slow check check-unit check-slow check-conformance test-packages
 conformance:

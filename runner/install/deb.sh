@@ -12,6 +12,7 @@ package=$(realpath "$BUILD")/lockstep_${VERSION}_$architecture.deb
 # dpkg-shlibdeps wants the layout of a source package.
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+trap 'exit 1' HUP INT TERM
 mkdir -p "$work/debian/lockstep/DEBIAN"
 : >"$work/debian/control"
 sh runner/install/stage.sh "$work/debian/lockstep/usr"

@@ -8,6 +8,7 @@ list=share/lockstep/installed-files.txt
 
 tree=$(mktemp -d)
 trap 'rm -rf "$tree"' EXIT
+trap 'exit 1' HUP INT TERM
 sh runner/install/stage.sh "$tree"
 : >"$tree/$list"
 find "$tree" ! -type d -printf '%P\n' | sort -o "$tree/$list"
@@ -23,6 +24,8 @@ done <"$tree/$list"
 [ ! -e "$root/$list" ] || sh runner/install/uninstall.sh "$root"
 # The list goes first, so that an installation that is cut short can be removed.
 install -D -m 644 "$tree/$list" "$root/$list"
-cp -RP "$tree/." "$root"
+# File by file, since a folder such as share/man may be a link.
+destination=$(realpath "$root")
+(cd "$tree" && xargs -d '\n' cp -P --parents -t "$destination" <"$list")
 plugins=$(sed -n 's|^lib/lockstep/\([^/]*\)/\1$|\1|p' "$root/$list" | xargs)
 echo "Installed Lockstep $VERSION in $root, with the plugins $plugins"

@@ -11,7 +11,7 @@ bench: all sol-compat-mocks
 	@$(PYTHON) tests/bench/bench.py --build $(BUILD) $(BENCH_FLAGS) \
 		$(foreach name,$(PEERS),$(if $($(name)),--peer '$(name)=$($(name))'))
 
-bench: $(BUILD)/tests/library_run
+bench: $(BUILD)/tests/library_run $(BUILD)/tests/faulty_model
 $(BUILD)/tests/library_run: $(BUILD)/objects/tests/bench/library_run.o $(LIBRARY_API) \
 		$(RUNNER_PARTS) $(SDK)
 	$(LINK)

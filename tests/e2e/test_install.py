@@ -146,6 +146,14 @@ def test_a_new_install_drops_old_files_and_uninstall_keeps_the_users(tmp_path, w
     assert "has put nothing in" in make_from_build("uninstall", PREFIX=prefix).stderr
 
 
+def test_a_folder_of_the_prefix_may_be_a_link(tmp_path):
+    (tmp_path / "man").mkdir()
+    (tmp_path / "share").mkdir()
+    (tmp_path / "share/man").symlink_to("../man")
+    install_at(tmp_path)
+    assert (tmp_path / "man/man1/runner.1").exists()
+
+
 def test_another_programs_file_is_not_replaced(tmp_path, write):
     other = write("bin/runner", "another runner")
     done = make_from_build("install", PREFIX=tmp_path)

@@ -36,11 +36,11 @@ def write_cases(folder: Path, count: int, prelude: str = "") -> Path:
     return folder
 
 
-def link_tenfold(folder: Path, original: Path) -> Path:
-    folder.mkdir()
-    for number in range(10):
-        (folder / str(number)).symlink_to(original)
-    return folder
+def link_tenfold(original: Path) -> Path:
+    """The folder above it, since links are followed only within the tree that is run."""
+    for number in range(9):
+        original.with_name(str(number)).symlink_to(original.name)
+    return original.parent
 
 
 def own_cpu_seconds(command: Command) -> float:
@@ -99,8 +99,8 @@ def time_second_core(bench: Bench, title: str, words: Command, goal: float | Non
 
 
 def measure(bench: Bench) -> None:
-    usual = write_cases(bench.scratch / "usual", USUAL)
-    tenfold = link_tenfold(bench.scratch / "tenfold", usual)
+    usual = write_cases(bench.scratch / "tenfold/usual", USUAL)
+    tenfold = link_tenfold(usual)
     time_start(bench, usual / "000/case-0.data")
     time_cost_of_case(bench, usual)
     time_reports(bench, usual, tenfold)
