@@ -41,14 +41,25 @@ static bool is_string(struct text token)
     return token.size > 0 && (token.data[0] == '"' || token.data[0] == '\'');
 }
 
+static size_t string_size(struct text text)
+{
+    /* Most of a large file is strings of hex, which memchr() gets through faster. */
+    const char *quote = memchr(text.data + 1, text.data[0], text.size - 1);
+    size_t size = quote ? quote - text.data : 0;
+    if (quote && !memchr(text.data, '\\', size) && !memchr(text.data, '\n', size) &&
+        !memchr(text.data, '\r', size))
+        return size + 1;
+    for (size = 1;
+         size < text.size && text.data[size] != text.data[0] && !is_line_end(text.data[size]);)
+        size += text.data[size] == '\\' ? 2 : 1;
+    return smaller_of(size + 1, text.size);
+}
+
 static size_t token_size(struct text text)
 {
+    if (is_string(text))
+        return string_size(text);
     size_t size = smaller_of(text.size, 1);
-    if (is_string(text)) {
-        while (size < text.size && text.data[size] != text.data[0] && !is_line_end(text.data[size]))
-            size += text.data[size] == '\\' ? 2 : 1;
-        return smaller_of(size + 1, text.size);
-    }
     while (size < text.size && is_in_word(text.data[0]) && is_in_word(text.data[size]))
         size++;
     /* A message shows the whole of a character, such as a word processor's quote. */

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    SMALLEST_CAPACITY = 256
+    SMALLEST_CAPACITY = 256,
+    HEX_BLOCK_SIZE = 16,
 };
 
 static uint8_t *allocation_of(const struct buffer *buffer)
@@ -75,14 +76,30 @@ const char *buffer_string(struct buffer *buffer)
     return (const char *)buffer->data;
 }
 
+static uint8_t hex_digit(uint8_t value)
+{
+    return value + (value < 10 ? '0' : 'a' - 10);
+}
+
+/* With a fixed count and no aliasing, a compiler does all the bytes at once. */
+static void write_hex_block(uint8_t *restrict out, const uint8_t *restrict bytes)
+{
+    for (size_t i = 0; i < HEX_BLOCK_SIZE; i++) {
+        out[2 * i] = hex_digit(bytes[i] >> 4);
+        out[2 * i + 1] = hex_digit(bytes[i] & 0xf);
+    }
+}
+
 void buffer_append_hex(struct buffer *buffer, struct bytes bytes, const char *after)
 {
-    static const char digits[] = "0123456789abcdef";
     size_t size = bytes.size * (2 + strlen(after));
     uint8_t *out = buffer_reserve(buffer, size);
-    for (size_t i = 0; i < bytes.size; i++) {
-        *out++ = digits[bytes.data[i] >> 4];
-        *out++ = digits[bytes.data[i] & 0xf];
+    size_t i = 0;
+    for (; !*after && bytes.size - i >= HEX_BLOCK_SIZE; i += HEX_BLOCK_SIZE)
+        write_hex_block(out + 2 * i, bytes.data + i);
+    for (out += 2 * i; i < bytes.size; i++) {
+        *out++ = hex_digit(bytes.data[i] >> 4);
+        *out++ = hex_digit(bytes.data[i] & 0xf);
         for (const char *character = after; *character; character++)
             *out++ = *character;
     }
@@ -98,22 +115,33 @@ void buffer_append_hex_rows(struct buffer *buffer, struct bytes bytes, size_t ro
     }
 }
 
+/* Appends nothing unless the text is all pairs of digits. There must be room. */
+static bool append_pairs(struct buffer *buffer, struct text digits)
+{
+    uint8_t *out = buffer->data + buffer->size;
+    for (size_t i = 0; i < digits.size; i += 2) {
+        int high = hex_digit_value(digits.data[i]);
+        int low = i + 1 < digits.size ? hex_digit_value(digits.data[i + 1]) : -1;
+        if (high < 0 || low < 0)
+            return false;
+        *out++ = (uint8_t)(high << 4 | low);
+    }
+    buffer->size += digits.size / 2;
+    return true;
+}
+
 bool buffer_append_from_hex(struct buffer *buffer, struct text hex, struct error *error)
 {
-    uint8_t *out = buffer_reserve(buffer, hex.size / 2);
+    buffer_reserve(buffer, hex.size / 2);
+    /* A long text is mostly one word, and looking for its end would take as long again. */
+    if (append_pairs(buffer, hex))
+        return true;
     for (struct text word; (word = text_take_word(&hex)).size > 0;) {
         struct text digits = word;
         if (digits.size > 2 && !text_take_prefix(&digits, "0x"))
             text_take_prefix(&digits, "0X");
-        for (size_t i = 0; i < digits.size; i += 2) {
-            int high = hex_digit_value(digits.data[i]);
-            int low = i + 1 < digits.size ? hex_digit_value(digits.data[i + 1]) : -1;
-            if (high < 0 || low < 0)
-                return FAIL(error, "'%.*s' is not pairs of hexadecimal digits",
-                            TEXT_ARGUMENTS(word));
-            *out++ = (uint8_t)(high << 4 | low);
-            buffer->size++;
-        }
+        if (!append_pairs(buffer, digits))
+            return FAIL(error, "'%.*s' is not pairs of hexadecimal digits", TEXT_ARGUMENTS(word));
     }
     return true;
 }

@@ -1,8 +1,5 @@
 #include "runner/cli/report_flags.h"
 
-#include "isa/solana/harnesses.h"
-#include "runner/cli/solana/targets.h"
-
 #include "isa/harness.h"
 #include "runner/case/files.h"
 #include "runner/case/loader.h"
@@ -84,17 +81,6 @@ bool open_reports(const struct arguments *arguments, struct reports *reports, st
     return true;
 }
 
-/* A plugin chooses its harnesses, but a hosted library may have lost a symbol in its build. */
-static const char *missing_entry_point(const struct plugin_results *plugin)
-{
-    if (!strstr(plugin->label, LIBRARY_HOST " ") && !strstr(plugin->label, LIBRARY_HOST "/ "))
-        return NULL;
-    for (size_t i = 0; i < SOLANA_KIND_COUNT; i++)
-        if (plugin->tally.not_served[harness_index(&solana_harnesses[i].row)] > 0)
-            return solana_harnesses[i].stem;
-    return NULL;
-}
-
 enum exit_status exit_status_of(const struct results *results, bool may_be_left_out,
                                 struct error *error)
 {
@@ -108,10 +94,8 @@ enum exit_status exit_status_of(const struct results *results, bool may_be_left_
         if (tally->total.of[VERDICT_PASS] + tally->total.of[VERDICT_KNOWN] == 0 && !is_left_out)
             unchecked = &results->plugins[i];
     }
-    for (size_t i = 0; i < results->plugin_count; i++)
-        if (missing_entry_point(&results->plugins[i]))
-            return UNUSABLE(error, "%s has no %s_v1, so its cases were not run",
-                            results->plugins[i].label, missing_entry_point(&results->plugins[i]));
+    if (results->gap)
+        return UNUSABLE(error, "%s", results->gap);
     if (unchecked && unchecked->tally.first_skip)
         return UNUSABLE(error, "nothing was checked on %s: all were skipped, for example %s",
                         unchecked->label, unchecked->tally.first_skip);

@@ -3,6 +3,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/report_flags.h"
 #include "runner/cli/shared_flags.h"
+#include "runner/cli/solana/targets.h"
 #include "runner/process/home.h"
 #include "runner/report/instruction_usage.h"
 #include "runner/report/pinpoint.h"
@@ -61,6 +62,9 @@ static bool receive(void *owner, struct trial *trial, const struct result *resul
         has_failed |= verdict_is_failure(&results[i].verdict);
         has_run |= results[i].omission == OMISSION_NONE;
     }
+    if (!run->reports.results.gap && solana_harness_of(trial->test.harness))
+        run->reports.results.gap =
+            missing_entry_point(run->arguments->arena, rig_settings(run->conformance.rig), trial);
     if (has_run && run->is_debugging)
         write_debug(trial);
     if (has_run && run->used_instructions)

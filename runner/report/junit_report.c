@@ -53,8 +53,8 @@ static void add(struct report *report, const struct results *results, const stru
 /* A CI system sees only the file, so a run that proves nothing must not look green in it. */
 static const char *flaw_of(const struct results *results, const struct counts *counts)
 {
-    if (results->early_end)
-        return results->early_end;
+    if (results->early_end || results->gap)
+        return results->early_end ?: results->gap;
     return counts_total(counts) == counts->of[VERDICT_SKIP] ? "nothing was checked" : NULL;
 }
 

@@ -63,6 +63,7 @@ static bool open_parts(struct arena *arena, const char *const *paths, size_t cou
             add_not_served(whole, part);
         else
             return FAIL_AT(error, "%s and %s are not of one run: ", paths[0], paths[i]);
+        whole->gap = whole->gap ?: part->gap;
         if (part->early_end)
             whole->early_end = arena_printf(arena, "%s is incomplete", paths[i]);
     }

@@ -18,6 +18,7 @@ struct results {
     struct plugin_results *plugins;
     size_t plugin_count;
     const char *early_end; /* why the run stopped before its last case; otherwise NULL */
+    const char *gap;       /* why cases that it was meant to check were not run; otherwise NULL */
     struct shard shard;
     const char *selection; /* a digest of which cases the whole run has, equal in all its shards */
 };

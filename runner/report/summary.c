@@ -192,5 +192,5 @@ bool summary_write_total(struct buffer *out, const struct results *results)
         all_were_checked &= counts_checked(total) + total->of[VERDICT_KNOWN] > 0;
     }
     buffer_printf(out, "Passed %zu out of %zu tests.", passed, checked);
-    return passed == checked && all_were_checked && !results->early_end;
+    return passed == checked && all_were_checked && !results->early_end && !results->gap;
 }

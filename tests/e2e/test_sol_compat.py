@@ -65,6 +65,19 @@ def test_a_missing_symbol_fails_the_plain_form_too(runner, write, tmp_path):
     assert "a library is no plugin" in runner(tmp_path, "--plugin_path", mock()).stderr
 
 
+def test_a_reference_without_the_symbol_fails_the_run_and_its_merge(runner, write, tmp_path):
+    write("in/a.elfctx", field(1, b"\x7fELF") + field(3, 1))
+    write("in/b.vmvalidatectx", 'vm_ctx { rodata: "9500000000000000" }')
+    known = write("known", "a.elfctx\n")
+    report = tmp_path / "report.json"
+    flags = ["--reference_options", mock(), "--expected_failures", known, "--json", report]
+    run = runner(tmp_path / "in", "--reference", "sol_compat", *flags)
+    assert run.verdicts == {"a.elfctx": "KNOWN", "b.vmvalidatectx": "SKIP"}
+    message = f"the reference sol_compat {mock()} has no sol_compat_vm_validate_v1"
+    for done in (run, runner("merge", report)):
+        assert (done.status, message in done.stderr) == (2, True)
+
+
 def test_what_is_no_target_is_one_message(check, write):
     write("in/a.fix", GOOD)
     for library, message in [

@@ -101,6 +101,24 @@ bool targets_settings(const struct arguments *arguments, const struct targets *t
     return true;
 }
 
+const char *missing_entry_point(struct arena *arena, const struct rig_settings *settings,
+                                const struct trial *trial)
+{
+    bool needs_reference = false;
+    for (size_t i = 0; i < settings->plugin_count + needs_reference; i++) {
+        bool is_plugin = i < settings->plugin_count;
+        const struct plugin_choice *choice =
+            is_plugin ? &settings->plugins[i] : &settings->reference;
+        if (trial->runs[i].omission != OMISSION_OTHER_HARNESS)
+            needs_reference = settings->reference.path;
+        else if (text_equals(target_base_name(choice->path), LIBRARY_HOST))
+            return arena_printf(arena, "%s%s has no %s_v1, so its cases were not run",
+                                is_plugin ? "" : "the reference ", plugin_label(arena, choice),
+                                solana_harness_of(trial->test.harness)->stem);
+    }
+    return NULL;
+}
+
 struct rig *targets_open(const struct arguments *arguments, const struct targets *targets,
                          struct error *error)
 {

@@ -1,6 +1,7 @@
 /* Targets: what `-s` and `-t` name, each a `sol_compat` library or a plugin. */
 #pragma once
 
+#include "isa/solana/harnesses.h"
 #include "runner/cli/shared_flags.h"
 
 #define REFERENCE_VARIABLE "SOLFUZZ_TARGET"
@@ -46,6 +47,10 @@ struct text target_base_name(const char *name);
 bool target_is_hosted(const char *name);
 bool targets_settings(const struct arguments *arguments, const struct targets *targets,
                       struct rig_settings *settings, struct error *error);
+/* A plugin chooses its harnesses, but a hosted library may have lost a symbol in its build. Says so
+ * if that kept a Solana case from being checked; otherwise NULL. */
+const char *missing_entry_point(struct arena *arena, const struct rig_settings *settings,
+                                const struct trial *trial);
 /* A rig that is ready. */
 struct rig *targets_open(const struct arguments *arguments, const struct targets *targets,
                          struct error *error);
