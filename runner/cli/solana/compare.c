@@ -116,6 +116,20 @@ static bool receive(void *owner, struct trial *trial, const struct result *resul
            !(has_failed && arguments_switch(arguments, &fail_early_flag));
 }
 
+static bool run_cases(struct comparing *comparing)
+{
+    struct conformance run = {.rig = comparing->batch.rig,
+                              .files = &comparing->batch.files,
+                              .filter = batch_filter(&comparing->batch),
+                              .receive = receive,
+                              .owner = comparing};
+    bool is_ready = conformance_start(&run, comparing->error);
+    if (is_ready)
+        conformance_run(&run);
+    conformance_free(&run);
+    return is_ready;
+}
+
 static const char *library_stem(struct arena *arena, const char *name)
 {
     struct text last = target_base_name(name);
@@ -144,13 +158,8 @@ static enum exit_status compare(const struct arguments *arguments, struct target
         effects_log_add_side(&comparing.log, arena,
                              targets.reference ? library_stem(arena, batch->targets.names[i])
                                                : "actual");
-    if (!batch_start(batch, error))
+    if (!batch_start(batch, error) || !run_cases(&comparing))
         return batch_abandon(batch);
-    conformance_run(&(struct conformance){.rig = batch->rig,
-                                          .files = &batch->files,
-                                          .filter = batch_filter(batch),
-                                          .receive = receive,
-                                          .owner = &comparing});
     bool is_complete = effects_log_close(&comparing.log, error) && !comparing.has_lost_output &&
                        batch_is_complete(batch, error);
     printf("Total test cases: %zu\nPassed: %zu, Failed: %zu, Skipped: %zu\n",
