@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 import signal
 import subprocess
 import sys
@@ -61,6 +62,14 @@ def eventually(condition):
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.01)
     return condition()
+
+
+def limit_resources():
+    """For `preexec_fn`: 1 GiB of memory, and too little CPU for quadratic time."""
+    # A sanitizer needs terabytes of addresses.
+    if b"__asan_init" not in RUNNER.read_bytes():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+    resource.setrlimit(resource.RLIMIT_CPU, (100, 100))
 
 
 def plugin_executable(name):

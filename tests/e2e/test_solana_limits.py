@@ -1,31 +1,22 @@
 """Large and hostile Solana files under a cap of 1 GiB, and files in odd places."""
 
 import os
-import resource
 
 import pytest
 import solana_helpers as sol
 from solana_helpers import ANSWER, account, answering, field, files_in, fixture, mock, totals
 
-from conftest import RUNNER
+from conftest import limit_resources
 
 MIB = 2**20
 GOOD = fixture(field(6, 7), field(4, 7))
-IS_SANITIZED = RUNNER.exists() and b"__asan_init" in RUNNER.read_bytes()
-
-
-def cap():
-    """A sanitizer needs terabytes of addresses. Quadratic time runs into the second limit."""
-    if not IS_SANITIZED:
-        resource.setrlimit(resource.RLIMIT_AS, (1024 * MIB, 1024 * MIB))
-    resource.setrlimit(resource.RLIMIT_CPU, (100, 100))
 
 
 @pytest.fixture
 def command(runner, tmp_path):
     def run(name, *flags, source="in", to="out"):
         output = [] if name in ("validate-fixtures", "execute") else ["-o", tmp_path / to]
-        return runner(name, "-i", tmp_path / source, *output, *flags, preexec_fn=cap)
+        return runner(name, "-i", tmp_path / source, *output, *flags, preexec_fn=limit_resources)
 
     return run
 
