@@ -1,122 +1,13 @@
 #include "runner/case/finder.h"
 
-#include "isa/harness.h"
-#include "runner/case/files.h"
-
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char ignore_marker[] = ".lockstep-ignore";
-static const char leads_out[] =
-    "a link that leads out of the test tree; to follow it, name it on the command line too";
-
-struct folder {
-    const char *path;
-    struct stat identity;
-    const struct folder *parent;
-    bool is_outside;
-};
-
-struct search {
-    struct arena *arena;
-    struct test_files *files;
-    const char *tree;
-    bool (*is_wanted)(const char *name);
-};
-
-static void add(const struct search *search, const char *path, const char *problem)
-{
-    struct test_file file = {
-        .path = path, .tree = search->tree, .problem = problem, .is_regular = !problem};
-    ARENA_APPEND(search->arena, search->files->items, search->files->count, file);
-}
-
-static bool leads_back(const struct folder *folder)
-{
-    for (const struct folder *above = folder->parent; above; above = above->parent)
-        if (above->identity.st_dev == folder->identity.st_dev &&
-            above->identity.st_ino == folder->identity.st_ino)
-            return true;
-    return false;
-}
-
-bool path_is_inside(const char *real_path, const char *folder)
-{
-    char real_folder[PATH_MAX];
-    if (!folder || !realpath(folder, real_folder))
-        return false;
-    size_t size = strlen(real_folder);
-    return strncmp(real_path, real_folder, size) == 0 && (real_path[size] == '/' || size == 1);
-}
-
-static bool stays_inside(const struct search *search, const char *path)
-{
-    char real_path[PATH_MAX];
-    return realpath(path, real_path) && path_is_inside(real_path, search->tree);
-}
-
-bool is_any_file(const char *name)
-{
-    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && strcmp(name, ".git") != 0;
-}
-
-static void search_folder(const struct search *search, const struct folder *folder);
-
-static void consider(const struct search *search, const struct folder *folder,
-                     const struct dirent *entry)
-{
-    bool is_test = search->is_wanted(entry->d_name);
-    /* Hidden names are version control's, editors' and macOS's companions of real files. */
-    bool is_hidden = entry->d_name[0] == '.' && !(is_test && search->is_wanted == is_any_file);
-    if (is_hidden || (entry->d_type == DT_REG && !is_test))
-        return;
-    const char *separator = folder->path[strlen(folder->path) - 1] == '/' ? "" : "/";
-    struct folder inner = {.path =
-                               ARENA_JOIN(search->arena, folder->path, separator, entry->d_name),
-                           .parent = folder};
-    if (entry->d_type == DT_REG) {
-        add(search, inner.path, NULL);
-    } else if (stat(inner.path, &inner.identity) != 0) {
-        if (is_test || entry->d_type == DT_DIR)
-            add(search, inner.path, strerror(errno));
-    } else if (S_ISDIR(inner.identity.st_mode)) {
-        inner.is_outside = entry->d_type != DT_DIR && !stays_inside(search, inner.path);
-        if (!leads_back(&inner))
-            search_folder(search, &inner);
-    } else if (is_test) {
-        add(search, inner.path,
-            !S_ISREG(inner.identity.st_mode)   ? "not a regular file"
-            : stays_inside(search, inner.path) ? NULL
-                                               : leads_out);
-    }
-}
-
-static void search_folder(const struct search *search, const struct folder *folder)
-{
-    DIR *directory = opendir(folder->path);
-    if (!directory) {
-        add(search, folder->path, strerror(errno));
-        return;
-    }
-    /* A folder that the user names is searched, marked or not. */
-    bool is_wanted = !folder->parent || search->is_wanted == is_any_file ||
-                     faccessat(dirfd(directory), ignore_marker, F_OK, 0) != 0;
-    if (is_wanted && folder->is_outside)
-        add(search, folder->path, leads_out);
-    else if (is_wanted)
-        for (const struct dirent *entry; (entry = readdir(directory));)
-            consider(search, folder, entry);
-    closedir(directory);
-}
-
-static void add_file(struct arena *arena, struct test_files *files, const char *path,
-                     const char *label, bool is_regular)
+static struct test_file named_file(struct arena *arena, const char *path, const char *label,
+                                   bool is_regular)
 {
     struct test_file file = {.path = path,
                              .tree = dirname(arena_copy(arena, path, strlen(path))),
@@ -124,60 +15,26 @@ static void add_file(struct arena *arena, struct test_files *files, const char *
                              .is_regular = is_regular};
     for (const char *mark = path; (mark = strstr(mark, TREE_MARK)); mark++)
         file.marked_tree = arena_copy(arena, path, mark + 1 - path);
-    ARENA_APPEND(arena, files->items, files->count, file);
+    return file;
 }
 
-static bool is_test_name(const char *name)
-{
-    return case_format_of(name) != NULL;
-}
-
-bool test_files_add(struct arena *arena, struct test_files *files, const char *path,
+bool test_paths_add(struct arena *arena, struct test_paths *paths, const char *path,
                     struct error *error)
 {
-    size_t kept = files->count;
-    if (!files_add_wanted(arena, files, path, is_test_name, error))
-        return false;
-    /* A report that one shard leaves among the tests must not be a test to the next. */
-    for (size_t i = kept; i < files->count; i++) {
-        const struct test_file *file = &files->items[i];
-        if (file->path == path || file->problem || !file_is_own_json(file->path))
-            files->items[kept++] = *file;
+    struct stat found;
+    struct test_file named = {.path = path, .tree = path};
+    if (stat(path, &found) != 0) {
+        int problem = errno;
+        const char *label = case_label_in(path);
+        const char *file = label ? arena_copy(arena, path, label - 1 - path) : NULL;
+        if (!file || access(file, F_OK) != 0)
+            return FAIL(error, "%s: %s", path, strerror(problem));
+        named = named_file(arena, file, label, false);
+    } else if (!S_ISDIR(found.st_mode)) {
+        named = named_file(arena, path, NULL, S_ISREG(found.st_mode));
     }
-    files->count = kept;
+    ARENA_APPEND(arena, paths->items, paths->count, named);
     return true;
-}
-
-bool files_add_wanted(struct arena *arena, struct test_files *files, const char *path,
-                      bool (*is_wanted)(const char *name), struct error *error)
-{
-    struct folder top = {.path = path};
-    if (stat(path, &top.identity) == 0) {
-        if (S_ISDIR(top.identity.st_mode))
-            search_folder(&(struct search){arena, files, path, is_wanted}, &top);
-        else
-            add_file(arena, files, path, NULL, S_ISREG(top.identity.st_mode));
-        return true;
-    }
-    int problem = errno;
-    const char *label = case_label_in(path);
-    const char *file = label ? arena_copy(arena, path, label - 1 - path) : NULL;
-    if (!file || access(file, F_OK) != 0)
-        return FAIL(error, "%s: %s", path, strerror(problem));
-    add_file(arena, files, file, label, false);
-    return true;
-}
-
-const char *case_label_in(const char *name)
-{
-    for (const char *colon = name; (colon = strchr(colon, ':')); colon++) {
-        char *file = strndup(name, colon - name);
-        bool is_test_file = case_format_of(file) != NULL;
-        free(file);
-        if (is_test_file)
-            return colon + 1;
-    }
-    return NULL;
 }
 
 /* Component by component, so that a folder's contents stay together. */
@@ -190,10 +47,8 @@ static int compare_paths(const char *left, const char *right)
     return (*left == '/' ? 1 : (uint8_t)*left) - (*right == '/' ? 1 : (uint8_t)*right);
 }
 
-static int compare_files(const void *left_file, const void *right_file)
+static int compare_files(const struct test_file *left, const struct test_file *right)
 {
-    const struct test_file *left = left_file;
-    const struct test_file *right = right_file;
     int order = compare_paths(left->path, right->path);
     return order ? order : strcmp(left->label ? left->label : "", right->label ? right->label : "");
 }
@@ -203,52 +58,115 @@ static int compare_files_then_trees(const void *left_file, const void *right_fil
 {
     const struct test_file *left = left_file;
     const struct test_file *right = right_file;
-    return compare_files(left, right) ?: (right->problem == leads_out) - (left->problem == leads_out) ?: (int)strlen(left->tree) - (int)strlen(right->tree);
+    return compare_files(left, right) ?: (right->problem == link_leads_out) - (left->problem == link_leads_out) ?: (int)strlen(left->tree) - (int)strlen(right->tree);
 }
 
 /* Whether `next`, which follows it in path order, shows that the user has named the link too. */
 static bool is_named_link(const struct test_file *link, const struct test_file *next)
 {
     struct text rest = text_of(next->path);
-    return link->problem == leads_out && text_take_prefix(&rest, link->path) &&
+    return link->problem == link_leads_out && text_take_prefix(&rest, link->path) &&
            (rest.size == 0 || rest.data[0] == '/');
 }
 
-void test_files_sort(struct test_files *files)
+/* A given path that has been reached, and its next file. */
+struct source {
+    struct folder_search search; /* with no tree for a file */
+    struct test_file next;
+};
+
+struct finder {
+    struct arena arena;
+    name_test *is_wanted;
+    struct test_paths paths; /* sorted */
+    size_t paths_reached;
+    struct source *sources; /* several only where one path lies in another */
+    size_t source_count;
+};
+
+struct finder *finder_open(struct test_paths paths, name_test *is_wanted)
 {
-    if (files->count == 0)
+    struct arena arena = {0};
+    struct finder *finder = ARENA_NEW(&arena, struct finder, 1);
+    paths.items = arena_copy(&arena, paths.items, paths.count * sizeof *paths.items);
+    qsort(paths.items, paths.count, sizeof *paths.items, compare_files_then_trees);
+    *finder = (struct finder){.is_wanted = is_wanted, .paths = paths};
+    finder->sources = arena_allocate(&arena, paths.count * sizeof *finder->sources);
+    finder->arena = arena;
+    return finder;
+}
+
+static void advance(struct finder *finder, struct source *source)
+{
+    if (source->search.tree && folder_search_next(&source->search, &source->next))
         return;
-    qsort(files->items, files->count, sizeof *files->items, compare_files_then_trees);
-    size_t kept = 1;
-    for (size_t i = 1; i < files->count; i++) {
-        const struct test_file *last = &files->items[kept - 1];
-        bool is_covered = !last->label && strcmp(last->path, files->items[i].path) == 0;
-        if (is_named_link(last, &files->items[i]))
-            files->items[kept - 1] = files->items[i];
-        else if (!is_covered && compare_files(last, &files->items[i]) != 0)
-            files->items[kept++] = files->items[i];
+    folder_search_free(&source->search);
+    *source = finder->sources[--finder->source_count];
+}
+
+/* The one whose file comes next; NULL at the end. */
+static struct source *first_source(struct finder *finder)
+{
+    for (;;) {
+        struct source *first = NULL;
+        FOR_EACH (source, finder->sources, finder->source_count)
+            if (!first || compare_files_then_trees(&source->next, &first->next) < 0)
+                first = source;
+        const struct test_file *path = &finder->paths.items[finder->paths_reached];
+        if (finder->paths_reached == finder->paths.count ||
+            (first && compare_files(path, &first->next) > 0))
+            return first;
+        finder->paths_reached++;
+        struct source *reached = &finder->sources[finder->source_count++];
+        *reached = (struct source){.next = *path};
+        if (test_path_is_folder(path)) {
+            reached->search =
+                (struct folder_search){.tree = path->tree, .is_wanted = finder->is_wanted};
+            advance(finder, reached);
+        }
     }
-    files->count = kept;
 }
 
-bool test_file_holds_many(const struct test_file *file)
+bool finder_next(struct finder *finder, struct arena *arena, struct test_file *file)
 {
-    const struct case_format *format = case_format_of(file->path);
-    return format && format->holds_many;
+    file->path = NULL;
+    for (struct source *source; (source = first_source(finder)); advance(finder, source)) {
+        const struct test_file *next = &source->next;
+        if (!file->path || is_named_link(file, next)) {
+            *file = *next;
+            file->path = arena_copy_string(arena, next->path);
+        } else if (file->label ? compare_files(file, next) != 0
+                               : strcmp(file->path, next->path) != 0) {
+            break;
+        }
+    }
+    return file->path != NULL;
 }
 
-const char *test_file_name_in_tree(const struct test_file *file)
+void finder_close(struct finder *finder)
 {
-    struct text rest = text_of(file->path);
-    bool is_under = text_take_prefix(&rest, file->tree) && rest.data > file->path &&
-                    (rest.data[-1] == '/' || text_take_prefix(&rest, "/"));
-    const char *slash = strrchr(file->path, '/');
-    return is_under ? rest.data : slash ? slash + 1 : file->path;
+    FOR_EACH (source, finder->sources, finder->source_count)
+        folder_search_free(&source->search);
+    struct arena arena = finder->arena;
+    arena_free(&arena);
 }
 
-bool test_file_is_in_shard(const struct test_file *file, const char *label, struct shard shard)
+struct test_files test_files_of(struct arena *arena, struct test_paths paths, name_test *is_wanted)
 {
-    return shard.count <= 1 ||
-           hash_text(hash_text(0, test_file_name_in_tree(file)), label) % shard.count ==
-               shard.number - 1;
+    struct test_files files = {0};
+    struct finder *finder = finder_open(paths, is_wanted);
+    for (struct test_file file; finder_next(finder, arena, &file);)
+        ARENA_APPEND(arena, files.items, files.count, file);
+    finder_close(finder);
+    return files;
+}
+
+bool files_find(struct arena *arena, const char *path, name_test *is_wanted,
+                struct test_files *files, struct error *error)
+{
+    struct test_paths paths = {0};
+    if (!test_paths_add(arena, &paths, path, error))
+        return false;
+    *files = test_files_of(arena, paths, is_wanted);
+    return true;
 }

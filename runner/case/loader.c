@@ -195,7 +195,7 @@ bool case_load_one(struct arena *arena, const char *path, struct test_case *test
 {
     struct test_files files = {0};
     struct only_case only = {arena, test, 0};
-    if (!test_files_add(arena, &files, path, error))
+    if (!files_find(arena, path, is_test_name, &files, error))
         return false;
     cases_load(&files, (struct name_filter){0}, keep_first, &only);
     if (only.count == 0)

@@ -26,8 +26,8 @@ struct batch {
 
 struct chunk {
     struct read_ahead *shared;
-    struct test_files files;
-    struct name_filter filter;
+    struct arena arena;      /* for its files */
+    struct test_files files; /* none at the end */
     struct load_progress progress;
     struct batch batch;
     enum {
@@ -38,15 +38,16 @@ struct chunk {
 };
 
 struct read_ahead {
-    const struct test_files *files;
     struct name_filter filter;
+    struct finder *finder;
+    pthread_mutex_t finder_lock; /* keeps the chunks in order; taken before `lock` */
     pthread_mutex_t lock;
     pthread_cond_t has_cases;
     pthread_cond_t has_room;
     struct chunk chunks[CHUNKS_AHEAD]; /* a ring */
-    size_t files_claimed;
     size_t chunks_claimed;
     size_t chunks_visited;
+    struct batch taken; /* the caller's */
     bool is_visited;
     bool is_stopped;
     pthread_t threads[MOST_THREADS];
@@ -77,35 +78,38 @@ static bool keep(void *owner, const struct test_file *file, const struct test_ca
     return batch->size < FULL_BATCH_SIZE || offer(chunk, false);
 }
 
-/* A file of many cases ends its chunk. */
-static struct test_files next_chunk(const struct read_ahead *shared)
+/* A file of many cases ends its chunk; returns whether one did. */
+static bool find_files(struct finder *finder, struct chunk *chunk)
 {
-    struct test_files chunk = {shared->files->items + shared->files_claimed, 0};
-    size_t most = smaller_of(shared->files->count - shared->files_claimed, FILES_A_CHUNK);
-    while (chunk.count < most && !test_file_holds_many(&chunk.items[chunk.count++])) {
-    }
-    return chunk;
+    arena_reset(&chunk->arena);
+    struct test_file *files = arena_allocate(&chunk->arena, FILES_A_CHUNK * sizeof *files);
+    size_t count = 0;
+    bool has_many = false;
+    while (count < FILES_A_CHUNK && !has_many && finder_next(finder, &chunk->arena, &files[count]))
+        has_many = test_file_holds_many(&files[count++]);
+    chunk->files = (struct test_files){files, count};
+    chunk->progress = (struct load_progress){.largest_file = LARGEST_FILE};
+    return has_many;
 }
 
-/* NULL if none is left. */
-static struct chunk *claim(struct read_ahead *shared)
+/* Gives the filter to use. NULL if no more are wanted. */
+static struct chunk *claim(struct read_ahead *shared, struct name_filter *filter)
 {
-    struct chunk *chunk = NULL;
+    pthread_mutex_lock(&shared->finder_lock);
     pthread_mutex_lock(&shared->lock);
-    for (struct test_files files;
-         !chunk && !shared->is_stopped && (files = next_chunk(shared)).count > 0;) {
-        if (shared->chunks_claimed - shared->chunks_visited == CHUNKS_AHEAD ||
-            (!shared->is_visited && test_file_holds_many(&files.items[files.count - 1]))) {
-            pthread_cond_wait(&shared->has_room, &shared->lock);
-            continue;
-        }
-        chunk = &shared->chunks[shared->chunks_claimed++ % CHUNKS_AHEAD];
-        chunk->shared = shared;
-        chunk->files = files;
-        chunk->filter = shared->filter;
-        chunk->progress = (struct load_progress){.largest_file = LARGEST_FILE};
-        shared->files_claimed += files.count;
-    }
+    while (shared->chunks_claimed - shared->chunks_visited == CHUNKS_AHEAD && !shared->is_stopped)
+        pthread_cond_wait(&shared->has_room, &shared->lock);
+    struct chunk *chunk =
+        shared->is_stopped ? NULL : &shared->chunks[shared->chunks_claimed++ % CHUNKS_AHEAD];
+    pthread_mutex_unlock(&shared->lock);
+    bool needs_unserved = chunk && find_files(shared->finder, chunk);
+    pthread_mutex_unlock(&shared->finder_lock);
+
+    pthread_mutex_lock(&shared->lock);
+    while (needs_unserved && !shared->is_visited && !shared->is_stopped)
+        pthread_cond_wait(&shared->has_room, &shared->lock);
+    *filter = shared->filter;
+    chunk = shared->is_stopped ? NULL : chunk;
     pthread_mutex_unlock(&shared->lock);
     return chunk;
 }
@@ -113,55 +117,66 @@ static struct chunk *claim(struct read_ahead *shared)
 static void *read_chunks(void *owner)
 {
     struct read_ahead *shared = owner;
-    for (struct chunk *chunk; (chunk = claim(shared));) {
-        cases_load_rest(&chunk->files, chunk->filter, &chunk->progress, keep, chunk);
+    struct name_filter filter;
+    bool has_files = true;
+    for (struct chunk *chunk; has_files && (chunk = claim(shared, &filter));) {
+        has_files = chunk->files.count > 0;
+        chunk->shared = shared;
+        cases_load_rest(&chunk->files, filter, &chunk->progress, keep, chunk);
         offer(chunk, true);
     }
     return NULL;
 }
 
-/* Exchanges `batch` for the next one. With a chunk's last, `finished` becomes a copy of that. */
-static void take_batch(struct read_ahead *shared, struct batch *batch, struct chunk *finished)
+/* Exchanges `batch` for the chunk's next one. Returns whether that is its last. */
+static bool take_batch(struct read_ahead *shared, struct chunk *chunk, struct batch *batch)
 {
-    struct chunk *chunk = &shared->chunks[shared->chunks_visited % CHUNKS_AHEAD];
     arena_reset(&batch->arena);
     struct batch empty = {.arena = batch->arena};
     pthread_mutex_lock(&shared->lock);
     while (chunk->state == FILLING)
         pthread_cond_wait(&shared->has_cases, &shared->lock);
+    bool is_last = chunk->state == FINISHED;
     *batch = chunk->batch;
-    if (chunk->state == FINISHED) {
-        *finished = *chunk;
-        shared->chunks_visited++;
-    }
-    /* Waking the threads for every chunk would cost a tenth of the run. */
-    if (chunk->state == FULL || shared->chunks_claimed - shared->chunks_visited <= CHUNKS_AHEAD / 2)
-        pthread_cond_broadcast(&shared->has_room);
     chunk->batch = empty;
     chunk->state = FILLING;
+    if (!is_last)
+        pthread_cond_broadcast(&shared->has_room);
+    pthread_mutex_unlock(&shared->lock);
+    return is_last;
+}
+
+static void release_chunk(struct read_ahead *shared)
+{
+    pthread_mutex_lock(&shared->lock);
+    /* The threads are woken for several chunks at a time. */
+    if (shared->chunks_claimed - ++shared->chunks_visited <= CHUNKS_AHEAD / 2)
+        pthread_cond_broadcast(&shared->has_room);
     pthread_mutex_unlock(&shared->lock);
 }
 
 static bool visit_chunks(struct read_ahead *shared, case_visitor *visit, void *owner)
 {
-    struct batch batch = {0};
-    bool is_wanted = true;
-    for (size_t files_done = 0, position = 0; is_wanted && files_done < shared->files->count;) {
-        struct chunk finished = {0};
-        take_batch(shared, &batch, &finished);
-        for (size_t i = 0; is_wanted && i < batch.count; i++) {
-            batch.items[i].test.position += position;
-            is_wanted = visit(owner, batch.items[i].file, &batch.items[i].test);
+    for (size_t position = 0;; release_chunk(shared)) {
+        struct chunk *chunk = &shared->chunks[shared->chunks_visited % CHUNKS_AHEAD];
+        if (shared->thread_count == 0)
+            find_files(shared->finder, chunk);
+        for (bool is_last = shared->thread_count == 0; !is_last;) {
+            is_last = take_batch(shared, chunk, &shared->taken);
+            FOR_EACH (loaded, shared->taken.items, shared->taken.count) {
+                loaded->test.position += position;
+                if (!visit(owner, loaded->file, &loaded->test))
+                    return false;
+            }
         }
-        struct load_progress rest = {.files_done = finished.progress.files_done,
-                                     .position = position + finished.progress.position};
-        is_wanted =
-            is_wanted && cases_load_rest(&finished.files, shared->filter, &rest, visit, owner);
+        struct load_progress rest = {.files_done = chunk->progress.files_done,
+                                     .position = position + chunk->progress.position};
+        if (!cases_load_rest(&chunk->files, shared->filter, &rest, visit, owner))
+            return false;
+        if (chunk->files.count == 0)
+            return true;
         position = rest.position;
-        files_done += finished.files.count;
     }
-    arena_free(&batch.arena);
-    return is_wanted;
 }
 
 /* Signals stay with the caller's thread. */
@@ -177,18 +192,18 @@ static void start_threads(struct read_ahead *shared, size_t wanted)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-struct read_ahead *read_ahead_start(const struct test_files *files, struct name_filter filter,
-                                    size_t jobs)
+struct read_ahead *read_ahead_start(struct test_paths paths, struct name_filter filter, size_t jobs)
 {
     struct read_ahead *shared = must_reallocate(NULL, sizeof *shared);
     *shared = (struct read_ahead){
-        .files = files,
         .filter = filter,
+        .finder = finder_open(paths, is_test_name),
+        .finder_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_cases = PTHREAD_COND_INITIALIZER,
         .has_room = PTHREAD_COND_INITIALIZER,
     };
-    if (jobs > 1 && files->count > 1 && next_chunk(shared).count < files->count)
+    if (jobs > 1 && (paths.count != 1 || test_path_is_folder(&paths.items[0])))
         start_threads(shared, smaller_of(jobs, MOST_THREADS));
     return shared;
 }
@@ -201,8 +216,7 @@ bool read_ahead_visit(struct read_ahead *reader, uint32_t unserved, case_visitor
     reader->is_visited = true;
     pthread_cond_broadcast(&reader->has_room);
     pthread_mutex_unlock(&reader->lock);
-    return reader->thread_count > 0 ? visit_chunks(reader, visit, owner)
-                                    : cases_load(reader->files, reader->filter, visit, owner);
+    return visit_chunks(reader, visit, owner);
 }
 
 void read_ahead_stop(struct read_ahead *reader)
@@ -215,7 +229,11 @@ void read_ahead_stop(struct read_ahead *reader)
     pthread_mutex_unlock(&reader->lock);
     for (size_t i = 0; i < reader->thread_count; i++)
         pthread_join(reader->threads[i], NULL);
-    FOR_EACH (chunk, &reader->chunks[0], CHUNKS_AHEAD)
+    FOR_EACH (chunk, &reader->chunks[0], CHUNKS_AHEAD) {
+        arena_free(&chunk->arena);
         arena_free(&chunk->batch.arena);
+    }
+    arena_free(&reader->taken.arena);
+    finder_close(reader->finder);
     free(reader);
 }

@@ -7,8 +7,8 @@
 struct read_ahead;
 
 /* Starts on the files of one case each, which need not wait for the plugins of a run of `jobs`
- * jobs. The files must last until read_ahead_stop(). */
-struct read_ahead *read_ahead_start(const struct test_files *files, struct name_filter filter,
+ * jobs. What `paths` points to must last until read_ahead_stop(). */
+struct read_ahead *read_ahead_start(struct test_paths paths, struct name_filter filter,
                                     size_t jobs);
 /* As cases_load(), once. `unserved` takes the place of the filter's. */
 bool read_ahead_visit(struct read_ahead *reader, uint32_t unserved, case_visitor *visit,

@@ -105,13 +105,15 @@ static enum exit_status export_main(const struct arguments *arguments, struct er
     struct exporter exporter = {.arena = arguments->arena,
                                 .folder = arguments_value(arguments, &output_flag),
                                 .error = error};
-    struct test_files files;
+    struct test_paths paths;
     struct name_filter filter;
     if (!exporter.folder)
         return UNUSABLE(error, "say where to write with --output DIR");
-    bool is_done = read_case_flags(arguments, &files, &filter, error) &&
-                   read_selection_flags(arguments, &exporter.selection, error) &&
-                   directory_make(exporter.folder, error) &&
+    if (!read_case_flags(arguments, &paths, &filter, error) ||
+        !read_selection_flags(arguments, &exporter.selection, error))
+        return EXIT_UNUSABLE;
+    struct test_files files = test_files_of(arguments->arena, paths, is_test_name);
+    bool is_done = directory_make(exporter.folder, error) &&
                    cases_load(&files, filter, export_case, &exporter);
     arena_free(&exporter.scratch);
     if (!is_done)

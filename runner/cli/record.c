@@ -76,14 +76,15 @@ static bool record_files(struct recording *recording, const struct test_files *f
 static enum exit_status record_on(struct recording *recording, const struct arguments *arguments,
                                   struct error *error)
 {
-    struct test_files files;
+    struct test_paths paths;
     struct name_filter filter;
     if (recording->settings.with_detail && rig_command(recording->rig, 0)->is_classic)
         return UNUSABLE(error, "--memory needs a stream plugin; a classic one reports r0 alone");
-    if (!read_case_flags(arguments, &files, &filter, error) ||
+    if (!read_case_flags(arguments, &paths, &filter, error) ||
         !rig_await_ready(recording->rig, error))
         return EXIT_UNUSABLE;
     rig_set_receiver(recording->rig, receive, recording);
+    struct test_files files = test_files_of(arguments->arena, paths, is_test_name);
     bool is_complete = record_files(recording, &files, filter);
     if (!commit(recording))
         return EXIT_UNUSABLE;

@@ -28,10 +28,9 @@ static const struct flag list_unused_flag = {"list_unused_instructions", FLAG_SW
 
 struct run_shell {
     const struct arguments *arguments;
-    struct test_files files;
     struct conformance conformance;
     struct reports reports;
-    struct progress progress; /* has files only on a terminal */
+    struct progress progress; /* has a filter only on a terminal */
     bool *used_instructions;  /* NULL unless a list is wanted */
     bool is_debugging;
 };
@@ -69,9 +68,20 @@ static bool receive(void *owner, struct trial *trial, const struct result *resul
         write_debug(trial);
     if (has_run && run->used_instructions)
         instruction_usage_add(run->used_instructions, &trial->arena, &trial->test);
-    if (run->progress.files)
+    if (run->progress.filter)
         progress_advance(&run->progress, has_failed);
     return !ferror(stdout);
+}
+
+static uint64_t hash_names(uint64_t hash, struct test_paths paths)
+{
+    struct arena arena = {0};
+    struct finder *finder = finder_open(paths, is_test_name);
+    for (struct test_file file; finder_next(finder, &arena, &file); arena_reset(&arena))
+        hash = hash_text(hash_text(hash, test_file_name_in_tree(&file)), file.label);
+    finder_close(finder);
+    arena_free(&arena);
+    return hash;
 }
 
 /* Paths are left out, since each machine may have its own. */
@@ -92,8 +102,7 @@ static const char *selection_digest(const struct run_shell *run)
     if (settings->reference.path)
         hash =
             hash_text(hash + 1, rig_offer(run->conformance.rig, settings->plugin_count)->runtime);
-    FOR_EACH (file, run->files.items, run->files.count)
-        hash = hash_text(hash_text(hash, test_file_name_in_tree(file)), file->label);
+    hash = hash_names(hash, run->conformance.paths);
     return arena_printf(arguments->arena, "%016" PRIx64, hash);
 }
 
@@ -148,7 +157,7 @@ static bool find_cases(struct run_shell *run, struct error *error)
     struct argument suite = {.value = home_path(arguments.arena, NULL, BUNDLED_TESTS)};
     if (names_no_cases(&arguments))
         ARENA_APPEND(arguments.arena, arguments.items, arguments.count, suite);
-    return read_case_flags(&arguments, &run->files, &run->conformance.filter, error);
+    return read_case_flags(&arguments, &run->conformance.paths, &run->conformance.filter, error);
 }
 
 static enum exit_status run_cases(struct run_shell *run, struct error *error)
@@ -166,7 +175,7 @@ static enum exit_status run_cases(struct run_shell *run, struct error *error)
     conformance->wants_details = reports_want_details(&run->reports);
     if (output_is_terminal() && run->reports.items[0].format == &terminal_format)
         run->progress = (struct progress){
-            .files = &run->files, .filter = &conformance->filter, .started = clock_now()};
+            .paths = conformance->paths, .filter = &conformance->filter, .started = clock_now()};
     conformance_run(conformance);
     results->early_end = conformance->early_end;
 
@@ -174,7 +183,7 @@ static enum exit_status run_cases(struct run_shell *run, struct error *error)
     for (size_t i = 0; i < results->plugin_count; i++)
         pinpoint_examples(conformance->rig, i, &results->plugins[i].tally,
                           results->shard.count > 1 ? SIZE_MAX : MOST_CAUSES_SHOWN);
-    if (run->progress.files) {
+    if (run->progress.filter) {
         fputs(ERASE_LINE, stdout);
         fflush(stdout);
     }
@@ -197,7 +206,6 @@ static enum exit_status run_main(const struct arguments *arguments, struct error
     run->arguments = arguments;
     run->is_debugging = arguments_switch(arguments, &debug_flag);
     run->conformance = (struct conformance){
-        .files = &run->files,
         .fails_fast = arguments_switch(arguments, &fail_fast_flag),
         .receive = receive,
         .owner = run,
@@ -212,6 +220,7 @@ static enum exit_status run_main(const struct arguments *arguments, struct error
         return EXIT_UNUSABLE;
     enum exit_status status = run_cases(run, error);
     reports_free(&run->reports);
+    arena_free(&run->progress.arena);
     conformance_free(&run->conformance);
     rig_close(run->conformance.rig);
     return status;

@@ -70,22 +70,21 @@ bool names_no_cases(const struct arguments *arguments)
            !arguments_value(arguments, NULL);
 }
 
-bool read_case_flags(const struct arguments *arguments, struct test_files *files,
+bool read_case_flags(const struct arguments *arguments, struct test_paths *paths,
                      struct name_filter *filter, struct error *error)
 {
     const char *path = arguments_value(arguments, &test_file_path_flag);
     path = path ? path : arguments_value(arguments, &test_file_directory_flag);
     if (names_no_cases(arguments))
         return FAIL(error, "no tests; give files or folders, or --test_file_directory DIR");
-    *files = (struct test_files){0};
+    *paths = (struct test_paths){0};
     *filter = (struct name_filter){0};
-    if (path && !test_files_add(arguments->arena, files, path, error))
+    if (path && !test_paths_add(arguments->arena, paths, path, error))
         return false;
     for (size_t i = 0; i < arguments->count; i++)
         if (!arguments->items[i].flag &&
-            !test_files_add(arguments->arena, files, arguments->items[i].value, error))
+            !test_paths_add(arguments->arena, paths, arguments->items[i].value, error))
             return false;
-    test_files_sort(files);
     return read_shard_flag(arguments, &filter->shard, error) &&
            read_pattern(arguments, &include_regex_flag, &filter->include, error) &&
            read_pattern(arguments, &exclude_regex_flag, &filter->exclude, error);

@@ -29,7 +29,7 @@ extern const struct flag shard_flag;
 
 bool read_shard_flag(const struct arguments *arguments, struct shard *shard, struct error *error);
 bool names_no_cases(const struct arguments *arguments);
-bool read_case_flags(const struct arguments *arguments, struct test_files *files,
+bool read_case_flags(const struct arguments *arguments, struct test_paths *paths,
                      struct name_filter *filter, struct error *error);
 bool read_selection_flags(const struct arguments *arguments, struct selection *selection,
                           struct error *error);

@@ -34,9 +34,8 @@ bool corpus_load(struct arena *arena, const char *path, const struct harness *ha
     struct loading loading = {arena, harness, corpus, NULL};
     if (!harness->mutate)
         return FAIL(error, "%s cases cannot be mutated, so there can be no corpus", harness->name);
-    if (!test_files_add(arena, &files, path, error))
+    if (!files_find(arena, path, is_test_name, &files, error))
         return false;
-    test_files_sort(&files);
     cases_load(&files, (struct name_filter){0}, keep, &loading);
     FOR_EACH (test, corpus->items, corpus->count)
         corpus->digest = XXH64(test->context.data, test->context.size, corpus->digest);

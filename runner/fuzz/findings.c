@@ -68,9 +68,8 @@ bool findings_recheck(struct findings *findings, struct rig *rig, struct names l
 {
     struct test_files files = {0};
     struct recheck recheck = {.findings = findings, .rig = rig, .listed = listed};
-    if (!test_files_add(findings->arena, &files, findings->folder, error))
+    if (!files_find(findings->arena, findings->folder, is_test_name, &files, error))
         return false;
-    test_files_sort(&files);
     cases_load(&files, (struct name_filter){0}, recheck_case, &recheck);
     *has_lost_one = recheck.confirmed < listed.count;
     if (!*has_lost_one && recheck.order_dependent && !has_cause(findings, ORDER_DEPENDENT_CAUSE))

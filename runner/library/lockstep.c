@@ -21,7 +21,7 @@ SAME_VERDICT(KNOWN);
 
 struct lockstep_cases {
     struct arena arena;
-    struct test_files files;
+    struct test_paths paths;
 };
 
 struct lockstep_results {
@@ -91,7 +91,7 @@ bool lockstep_cases_add(struct lockstep_cases *cases, const char *path,
     struct arena *arena = &cases->arena;
     struct error cause;
     path = path ? arena_copy_string(arena, path) : home_path(arena, LIBRARY_HOME, BUNDLED_TESTS);
-    return test_files_add(arena, &cases->files, path, &cause) || publish(error, &cause);
+    return test_paths_add(arena, &cases->paths, path, &cause) || publish(error, &cause);
 }
 
 void lockstep_cases_free(struct lockstep_cases *cases)
@@ -188,12 +188,8 @@ static bool run_cases(const struct lockstep_cases *cases, const struct lockstep_
     if (!rig)
         return false;
     struct arena arena = {0};
-    struct test_files files = {0};
-    for (size_t i = 0; i < cases->files.count; i++)
-        ARENA_APPEND(&arena, files.items, files.count, cases->files.items[i]);
-    test_files_sort(&files);
     struct conformance run = {
-        .rig = rig, .files = &files, .receive = keep_result, .owner = results};
+        .rig = rig, .paths = cases->paths, .receive = keep_result, .owner = results};
     bool has_run = (!options->expected_failures ||
                     known_failures_read(&arena, options->expected_failures, &run.known, error)) &&
                    conformance_start(&run, error);

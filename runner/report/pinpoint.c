@@ -33,7 +33,7 @@ void pinpoint_examples(struct rig *rig, size_t plugin, struct tally *tally, size
         const char *parts = search.cause->parts;
         struct test_files files = {0};
         struct error ignored;
-        if (parts && test_files_add(&tally->arena, &files, parts, &ignored))
+        if (parts && files_find(&tally->arena, parts, is_test_name, &files, &ignored))
             cases_load(&files, (struct name_filter){0}, try_part, &search);
     }
 }

@@ -22,33 +22,40 @@ static bool count_case(void *count, const struct test_file *file, const struct t
     return true;
 }
 
+static void find_files(struct progress *progress)
+{
+    struct arena scratch = {0};
+    struct test_files *many = &progress->files_of_many;
+    struct finder *finder = finder_open(progress->paths, is_test_name);
+    for (struct test_file file; finder_next(finder, &scratch, &file); arena_reset(&scratch)) {
+        if (test_file_holds_many(&file)) {
+            file.path = arena_copy_string(&progress->arena, file.path);
+            ARENA_APPEND(&progress->arena, many->items, many->count, file);
+        } else {
+            progress->single_cases += test_file_is_in_shard(&file, NULL, progress->filter->shard);
+        }
+    }
+    finder_close(finder);
+    arena_free(&scratch);
+}
+
 /* Returns how long it took. */
 static int64_t count_for_a_while(struct progress *progress)
 {
     int64_t start = clock_now();
-    while (progress->files_counted < progress->files->count &&
-           clock_now() - start < DRAWING_INTERVAL / COUNTING_SHARE) {
-        struct test_file *file = &progress->files->items[progress->files_counted++];
-        if (test_file_holds_many(file))
-            cases_load(&(struct test_files){file, 1}, *progress->filter, count_case,
-                       &progress->many_cases);
-        else
-            progress->single_cases += test_file_is_in_shard(file, NULL, progress->filter->shard);
-        progress->files_of_many += test_file_holds_many(file);
-    }
+    while (progress->files_counted < progress->files_of_many.count &&
+           clock_now() - start < DRAWING_INTERVAL / COUNTING_SHARE)
+        cases_load(
+            &(struct test_files){&progress->files_of_many.items[progress->files_counted++], 1},
+            *progress->filter, count_case, &progress->many_cases);
     return clock_now() - start;
 }
 
 static size_t estimate_total(const struct progress *progress)
 {
-    double total = (double)(progress->single_cases + progress->many_cases);
-    double each_single = 1.0 / (double)larger_of(progress->filter->shard.count, 1);
-    double each_many = progress->files_of_many > 0
-                           ? (double)progress->many_cases / (double)progress->files_of_many
-                           : each_single;
-    for (size_t i = progress->files_counted; i < progress->files->count; i++)
-        total += test_file_holds_many(&progress->files->items[i]) ? each_many : each_single;
-    return larger_of((size_t)total, progress->done);
+    size_t many = progress->many_cases * progress->files_of_many.count /
+                  larger_of(progress->files_counted, 1);
+    return larger_of(progress->single_cases + many, progress->done);
 }
 
 static void draw(const struct progress *progress, int64_t elapsed)
@@ -61,7 +68,7 @@ static void draw(const struct progress *progress, int64_t elapsed)
     for (size_t i = 0; i < BAR_WIDTH; i++)
         buffer_append_string(&line, i < progress->done * BAR_WIDTH / total ? "#" : ".");
     buffer_printf(&line, "] %zu/%s%zu, %zu failed, %zu:%02zu left", progress->done,
-                  progress->files_counted < progress->files->count ? "~" : "", total,
+                  progress->files_counted < progress->files_of_many.count ? "~" : "", total,
                   progress->failed, left / 60, left % 60);
     /* A line that wraps cannot be erased. */
     struct winsize size = {0};
@@ -78,6 +85,8 @@ void progress_advance(struct progress *progress, bool has_failed)
     progress->failed += has_failed;
     if (now < progress->next_drawing || now < progress->started + DRAWING_INTERVAL)
         return;
+    if (progress->next_drawing == 0)
+        find_files(progress);
     int64_t counting = count_for_a_while(progress);
     progress->next_drawing = now + (int64_t)larger_of(DRAWING_INTERVAL, counting * COUNTING_SHARE);
     draw(progress, now - progress->started);

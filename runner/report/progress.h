@@ -5,17 +5,18 @@
 #include "runner/case/loader.h"
 
 struct progress {
-    const struct test_files *files;
+    struct test_paths paths;
     const struct name_filter *filter;
     int64_t started;
 
     size_t done;
     size_t failed;
     int64_t next_drawing;
-    size_t files_counted;
-    size_t single_cases;  /* in the files counted that hold one */
-    size_t many_cases;    /* in those that hold many */
-    size_t files_of_many; /* among those counted */
+    struct arena arena; /* for the caller to free */
+    size_t single_cases;
+    struct test_files files_of_many;
+    size_t files_counted; /* of those */
+    size_t many_cases;    /* in those */
 };
 
 /* Notes a finished case, and draws the bar if it is time. */

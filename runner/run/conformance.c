@@ -47,7 +47,7 @@ static uint32_t unserved_harnesses(const struct rig *rig)
 
 bool conformance_start(struct conformance *run, struct error *error)
 {
-    run->reader = read_ahead_start(run->files, run->filter, rig_settings(run->rig)->pools.jobs);
+    run->reader = read_ahead_start(run->paths, run->filter, rig_settings(run->rig)->pools.jobs);
     return rig_await_ready(run->rig, error);
 }
 

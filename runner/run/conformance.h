@@ -8,7 +8,7 @@
 
 struct conformance {
     struct rig *rig;
-    const struct test_files *files;
+    struct test_paths paths;
     struct name_filter filter;
     struct known_failures known; /* may be empty */
     bool fails_fast;

@@ -1,6 +1,6 @@
 #include "runner/run/result.h"
 
-#include "runner/case/finder.h"
+#include "runner/case/test_file.h"
 
 #define LONGEST_PROGRAM (16 * KIB)
 

@@ -1,6 +1,7 @@
 """What only a run of many cases reaches: reading ahead, spooled reports and long lists."""
 
 import json
+import os
 import random
 import xml.etree.ElementTree as ElementTree
 
@@ -65,3 +66,32 @@ def test_the_first_entry_of_a_list_decides(runner, write):
     entries += ["*/c.data # 3", "d[1].data # 4", "*.data # no"]
     done = runner(folder, "--expected_failures", write("known", "\n".join(entries)))
     assert [done.messages[name][-2] for name in names] == ["1", "2", "3", "4"]
+
+
+def test_overlapping_operands_give_each_file_once_in_path_order(runner, write, tmp_path):
+    names = ["a/a.data", "a/b/c.data", "a/b.data", "a/b-c/.d/e.data", "a/b-c/f.data", "a-b/g.data"]
+    for name in names:
+        write(name, one_case())
+    operands = ["a-b", "a/b-c/.d", "a/", "a", "a/b.data", "a/b", "a/b/c.data", "a/b-c"]
+    for seed in range(5):
+        random.Random(seed).shuffle(operands)
+        done = runner(*operands, cwd=tmp_path)
+        found = [name for _, name, _ in RESULT_LINE.findall(done.stdout)]
+        assert found == sorted(names, key=lambda name: name.split("/"))
+
+
+def test_memory_does_not_grow_with_the_files(write, tmp_path):
+    for number in range(500):
+        write(f"cases/0/{number}.data", one_case(2 if number % 10 == 0 else 1))
+
+    def peak_kilobytes(copies):
+        for number in range(copies):
+            if not (link := tmp_path / f"cases/{number}").exists():
+                link.symlink_to("0")
+        flags = ["--jobs", 2, "--junit", tmp_path / "r.xml", "--json", tmp_path / "r.json"]
+        timed = ["/usr/bin/time", "--quiet", "--format", "%M", RUNNER, tmp_path / "cases", *flags]
+        done = run_command(*timed, env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=1"})
+        assert f"Passed {copies * 450} out of {copies * 500} tests." in done.stdout
+        return int(done.stderr)
+
+    assert peak_kilobytes(20) * 1.5 > peak_kilobytes(200)

@@ -140,10 +140,9 @@ int main(int argc, char **argv)
     };
     struct test_files files = {0};
     struct error error;
-    if (!test_files_add(&hunt.arena, &files, argv[3], &error) ||
+    if (!files_find(&hunt.arena, argv[3], is_test_name, &files, &error) ||
         !(hunt.rig = rig_open(&settings, &error)) || !rig_await_ready(hunt.rig, &error))
         errx(EXIT_FAILURE, "%s", error.message);
-    test_files_sort(&files);
     cases_load(&files, (struct name_filter){0}, keep_if_it_passes, &hunt);
     if (hunt.witness_count == 0)
         errx(EXIT_FAILURE, "no case of %s passes on unmutated uBPF", argv[3]);

@@ -38,9 +38,8 @@ bool batch_open(struct batch *batch, const struct arguments *arguments,
         return false;
     if (!is_wanted)
         is_wanted = batch->assumed ? is_solana_or_bin_path : is_solana_path;
-    if (!files_add_wanted(arguments->arena, &batch->files, batch->input, is_wanted, error))
+    if (!files_find(arguments->arena, batch->input, is_wanted, &batch->files, error))
         return false;
-    test_files_sort(&batch->files);
     return batch->files.count > 0 ||
            FAIL(error, "%s: no fixture or Context is there", batch->input);
 }
