@@ -221,8 +221,6 @@ bool read_ahead_visit(struct read_ahead *reader, uint32_t unserved, case_visitor
 
 void read_ahead_stop(struct read_ahead *reader)
 {
-    if (!reader)
-        return;
     pthread_mutex_lock(&reader->lock);
     reader->is_stopped = true;
     pthread_cond_broadcast(&reader->has_room);

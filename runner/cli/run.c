@@ -166,10 +166,11 @@ static enum exit_status run_cases(struct run_shell *run, struct error *error)
     struct conformance *conformance = &run->conformance;
     struct results *results = &run->reports.results;
     const char *known_path = arguments_value(arguments, &expected_failures_flag);
-    if (!find_cases(run, error) ||
-        (known_path &&
-         !known_failures_read(arguments->arena, known_path, &conformance->known, error)) ||
-        !conformance_start(conformance, error) || !open_reports(arguments, &run->reports, error))
+    if (!find_cases(run, error) || (known_path && !known_failures_read(arguments->arena, known_path,
+                                                                       &conformance->known, error)))
+        return EXIT_UNUSABLE;
+    conformance_start_reading(conformance);
+    if (!rig_await_ready(conformance->rig, error) || !open_reports(arguments, &run->reports, error))
         return EXIT_UNUSABLE;
     describe_run(run);
     conformance->wants_details = reports_want_details(&run->reports);
@@ -221,7 +222,7 @@ static enum exit_status run_main(const struct arguments *arguments, struct error
     enum exit_status status = run_cases(run, error);
     reports_free(&run->reports);
     arena_free(&run->progress.arena);
-    conformance_free(&run->conformance);
+    conformance_stop_reading(&run->conformance);
     rig_close(run->conformance.rig);
     return status;
 }

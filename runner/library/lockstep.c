@@ -192,12 +192,11 @@ static bool run_cases(const struct lockstep_cases *cases, const struct lockstep_
         .rig = rig, .paths = cases->paths, .receive = keep_result, .owner = results};
     bool has_run = (!options->expected_failures ||
                     known_failures_read(&arena, options->expected_failures, &run.known, error)) &&
-                   conformance_start(&run, error);
+                   rig_await_ready(rig, error);
     if (has_run)
         conformance_run(&run);
     if (has_run && rig_failure(rig))
         has_run = FAIL(error, "%s", rig_failure(rig));
-    conformance_free(&run);
     rig_close(rig);
     arena_free(&arena);
     return has_run;

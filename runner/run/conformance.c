@@ -45,23 +45,27 @@ static uint32_t unserved_harnesses(const struct rig *rig)
     return ~served;
 }
 
-bool conformance_start(struct conformance *run, struct error *error)
+void conformance_start_reading(struct conformance *run)
 {
-    run->reader = read_ahead_start(run->paths, run->filter, rig_settings(run->rig)->pools.jobs);
-    return rig_await_ready(run->rig, error);
+    if (!run->reader)
+        run->reader = read_ahead_start(run->paths, run->filter, rig_settings(run->rig)->pools.jobs);
+}
+
+void conformance_stop_reading(struct conformance *run)
+{
+    if (run->reader)
+        read_ahead_stop(run->reader);
+    run->reader = NULL;
 }
 
 void conformance_run(struct conformance *run)
 {
+    conformance_start_reading(run);
     run->filter.unserved = unserved_harnesses(run->rig);
     rig_set_receiver(run->rig, receive, run);
     if (!(read_ahead_visit(run->reader, run->filter.unserved, submit, run) &&
           rig_drain(run->rig)) &&
         !run->early_end)
         run->early_end = rig_failure(run->rig) ? "a plugin cannot be used" : "interrupted";
-}
-
-void conformance_free(struct conformance *run)
-{
-    read_ahead_stop(run->reader);
+    conformance_stop_reading(run);
 }

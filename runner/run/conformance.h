@@ -22,7 +22,9 @@ struct conformance {
     struct read_ahead *reader;
 };
 
-/* Starts reading the files, and waits until the plugins are ready. */
-bool conformance_start(struct conformance *run, struct error *error);
+/* Optional: starts reading files while the rig gets ready. If no run follows, stop it again. */
+void conformance_start_reading(struct conformance *run);
+void conformance_stop_reading(struct conformance *run);
+
+/* The rig must be ready. */
 void conformance_run(struct conformance *run);
-void conformance_free(struct conformance *run);

@@ -1,4 +1,4 @@
-TEST_PACKAGES += python3-markdown-it
+TEST_PACKAGES += python3-markdown-it time
 SLOW_TEST_PACKAGES += chromium
 
 TEST_PROGRAMS += $(BUILD)/tests/mock

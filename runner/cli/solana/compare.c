@@ -119,14 +119,13 @@ static bool receive(void *owner, struct trial *trial, const struct result *resul
 static bool run_cases(struct comparing *comparing)
 {
     struct conformance run = {.rig = comparing->batch.rig,
-                              .files = &comparing->batch.files,
+                              .paths = {comparing->batch.files.items, comparing->batch.files.count},
                               .filter = batch_filter(&comparing->batch),
                               .receive = receive,
                               .owner = comparing};
-    bool is_ready = conformance_start(&run, comparing->error);
+    bool is_ready = rig_await_ready(run.rig, comparing->error);
     if (is_ready)
         conformance_run(&run);
-    conformance_free(&run);
     return is_ready;
 }
 

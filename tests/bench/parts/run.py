@@ -37,17 +37,17 @@ def write_cases(folder: Path, count: int, prelude: str = "") -> Path:
 
 
 def link_tenfold(original: Path) -> Path:
-    """The folder above it, since links are followed only within the tree that is run."""
-    for number in range(9):
-        original.with_name(str(number)).symlink_to(original.name)
+    for number in range(1, 10):
+        original.with_name(str(number)).symlink_to(original)
     return original.parent
 
 
 def own_cpu_seconds(command: Command) -> float:
-    """Of the process alone, which can be read until it is reaped."""
+    """Of the process and its threads alone, which can be read until it is reaped."""
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-        return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) / 1e9
+        fields = Path(f"/proc/{process.pid}/stat").read_text().rsplit(") ", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def time_start(bench: Bench, one_case: Path) -> None:
@@ -64,12 +64,13 @@ def time_cost_of_case(bench: Bench, cases: Path) -> None:
 
 
 def time_reports(bench: Bench, usual: Path, tenfold: Path) -> None:
-    bench.growth(f"{USUAL:,} files", run([bench.runner, usual]), run([bench.runner, tenfold]))
+    def grow(title: str, *flags: str | Path) -> None:
+        samples = [run([bench.runner, cases, *flags]) for cases in (usual, tenfold)]
+        bench.growth(title, samples[0], samples[1], is_flat=True)
+
+    grow(f"{USUAL:,} files")
     for kind in ("json", "junit", "markdown", "html"):
-        flags: Command = [f"--{kind}", bench.scratch / kind]
-        bench.growth(
-            f"With --{kind}", *(run([bench.runner, at, *flags]) for at in (usual, tenfold))
-        )
+        grow(f"With --{kind}", f"--{kind}", bench.scratch / kind)
     merges = []
     for cases in (usual, tenfold):
         parts = [bench.scratch / f"{number}.json" for number in (1, 2, 3, 4)]
