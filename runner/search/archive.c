@@ -165,6 +165,26 @@ static fitness fitness_for(const struct archive *archive, uint32_t goal, uint32_
     return (fitness)(level << DISTANCE_BITS | nearest.distance);
 }
 
+/* Cheaper than fitness_for(), as most tests are far from most targets. */
+static bool is_further_than(const struct archive *archive, uint32_t goal, fitness best)
+{
+    uint32_t distance = archive->approaches[goal].distance;
+    if (distance != DISTANCE_UNREACHED || best < DISTANCE_UNREACHED)
+        return distance > (uint32_t)best;
+    const struct dependence *dependence = &archive->dependence[goal];
+    int32_t level = 1;
+    uint64_t met = 0;
+    for (size_t i = 0; i < dependence->ancestor_count && level <= best >> DISTANCE_BITS; i++) {
+        const struct ancestor *ancestor = &dependence->ancestors[i];
+        met |= archive->approaches[ancestor->goal].met_in;
+        if (i + 1 < dependence->ancestor_count && ancestor[1].level == ancestor->level)
+            continue;
+        level += met == 0;
+        met = 0;
+    }
+    return level > best >> DISTANCE_BITS;
+}
+
 bool archive_enter(struct archive *archive, const struct executor *executor, struct sequence test,
                    size_t shared, uint32_t focus)
 {
@@ -175,8 +195,7 @@ bool archive_enter(struct archive *archive, const struct executor *executor, str
     for (size_t i = 0; i < archive->target_count; i++) {
         uint32_t goal = archive->targets[i];
         struct archived_goal *archived = &archive->goals[goal];
-        if (archived->best < DISTANCE_UNREACHED &&
-            archive->approaches[goal].distance > (uint32_t)archived->best)
+        if (is_further_than(archive, goal, archived->best))
             continue;
         uint32_t step;
         fitness value = fitness_for(archive, goal, &step);

@@ -5,13 +5,12 @@
 
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 struct code *code_hold(struct code_cache *cache, struct bytes bytes)
 {
-    /* Metadata and a constructor's arguments, which tell codes apart, stand at the end. */
-    uint64_t mixed = bytes.size;
-    for (size_t at = bytes.size - smaller_of(bytes.size, 2 * WORD_SIZE); at < bytes.size; at++)
-        mixed = mixed * 33 + bytes.data[at];
-    struct code **cached = &cache->codes[(mixed * 0x9e3779b97f4a7c15 >> 32) * CACHED_CODES >> 32];
+    struct code **cached = &cache->codes[XXH3_64bits(bytes.data, bytes.size) % CACHED_CODES];
     if (!*cached || !bytes_equal(code_bytes(*cached), bytes)) {
         struct code *code = must_reallocate(NULL, sizeof *code + bytes.size);
         *code = (struct code){.holders = 1, .size = bytes.size};

@@ -203,16 +203,22 @@ static bool add_a_twin(const struct solver *solver, struct arena *arena, struct 
 }
 
 /* A number that now passes its check may be a loop's bound, and a call that is cut shows nothing.
- */
+ * Just under an upper limit, the loop may also need more gas than there is. */
 static void allow_for_a_loop(const struct solver *solver)
 {
     struct input_list inputs = solver->test.inputs;
     for (size_t i = solver->test.last_call_inputs; i < inputs.count; i++) {
         const struct input *input = &inputs.items[i];
         uint64_t number = word_clamped(input->value->word);
-        if (input->call->has_changed && input->kind == INPUT_ARGUMENT && input_is_number(input) &&
-            number > UINT8_MAX && number < GREAT_PATIENCE && random_one_in(solver->random, 8))
+        if (!input->call->has_changed || input->kind != INPUT_ARGUMENT || !input_is_number(input) ||
+            number <= UINT8_MAX || !random_one_in(solver->random, 8))
+            continue;
+        if (number >= GREAT_PATIENCE || random_one_in(solver->random, 2))
+            number >>= 1 + random_below(solver->random, 3);
+        if (number < GREAT_PATIENCE) {
+            input_set(solver->world, input, word_of(number));
             input->call->header.is_patient = true;
+        }
     }
 }
 
