@@ -1,7 +1,7 @@
 include plugins/sdk/rust/cargo.mk
 
 # Its crates take minutes to build, so a plain `make` only keeps it up to date.
-ifeq ($(wildcard $(call executable_of,revm))$(filter plugin-revm check check-slow bench %/evm_speed lint-% tidy/%,$(MAKECMDGOALS)),)
+ifeq ($(wildcard $(call executable_of,revm))$(filter plugin-revm check check-slow bench %/evm_speed %/revm_alone lint-% tidy/%,$(MAKECMDGOALS)),)
 LEFT_OUT_revm := it takes two minutes to build; run make plugin-revm
 else
 $(eval $(call rust_plugin,revm))

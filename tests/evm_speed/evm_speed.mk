@@ -1,9 +1,11 @@
-# The EVM's part of `make bench`: the model against revm.
-EVM_SPEED := $(BUILD)/tests/evm_speed
+# The EVM's part of `make bench`. STATE_TESTS is a tar archive of Ethereum's state tests.
+EVM_SPEED := $(BUILD)/tests/evm_speed $(BUILD)/tests/revm_alone
+STATE_TESTS ?= ../shared/data/ethereum-state-tests.tar.xz
+PEERS += STATE_TESTS
 
 $(EVM_SPEED): private LDLIBS += $(REVM_LDLIBS) -lm
-$(EVM_SPEED): $(call objects_of,tests/evm_speed/evm_speed.c) $(BUILD)/lib/liblockstep-revm.a \
-		$(RUNNER_PARTS) $(SDK)
+$(EVM_SPEED): $(BUILD)/tests/%: $(BUILD)/objects/tests/evm_speed/%.o \
+		$(BUILD)/lib/liblockstep-revm.a $(RUNNER_PARTS) $(SDK)
 	$(LINK)
 
 ifeq ($(LEFT_OUT_revm),)

@@ -1,5 +1,5 @@
 /* executed_pcs PLUGIN CASE...: the program counters of the contract under test that an EVM's own
- * trace shows for generated cases, one a line. It shares nothing with the search's bookkeeping. */
+ * trace shows for generated cases, each once. It shares nothing with the search's bookkeeping. */
 #include "isa/evm/scenario.h"
 #include "runner/case/loader.h"
 #include "runner/judge/rig.h"
@@ -9,7 +9,10 @@
 enum {
     MOST_STEPS = 1000 * 1000,
     DEEPEST_CALL = 1026,
+    LARGEST_CODE = 1 << 18,
 };
+
+static bool is_printed[LARGEST_CODE];
 
 static struct word callee_of(const Evm__Step *step)
 {
@@ -31,8 +34,10 @@ static void print_pcs(const struct evm_scenario *scenario, const Evm__Trace *tra
         if (step->depth == 1 && step->pc == 0 && started < scenario->action_count)
             code_at[1] = scenario->actions[started++].transaction.to;
         code_at[step->depth + 1] = callee_of(step);
-        if (word_equal(code_at[step->depth], subject))
+        if (word_equal(code_at[step->depth], subject) && !is_printed[step->pc % LARGEST_CODE]) {
+            is_printed[step->pc % LARGEST_CODE] = true;
             printf("%u\n", step->pc);
+        }
     }
 }
 

@@ -10,13 +10,9 @@ $(NODE_TOOLS)/installed: tests/generate/package.json
 $(EXECUTED_PCS): $(call objects_of,tests/generate/executed_pcs.c) $(RUNNER_PARTS) $(SDK)
 	$(LINK)
 
-# SOLAR names a checkout of AGSolT/SolAR; without it, that benchmark is left out.
-SOLAR ?=
+# SOLAR names a checkout of AGSolT/SolAR; without it, that benchmark is left out. With SOLAR_SEEDS,
+# it also compares the algorithms over that many seeds.
 SOLAR_DATA ?= ../shared/data/solar
-SOLAR_FLAGS ?= --plugin revm
+PEERS += SOLAR SOLAR_DATA SOLAR_SEEDS
 
-.PHONY: bench-generate
-bench: bench-generate
-bench-generate: $(RUNNER) plugin-solc $(NODE_TOOLS)/installed $(if $(SOLAR),$(EXECUTED_PCS) plugin-revm)
-	@$(PYTHON) tests/bench/call_rate.py $(BUILD)
-	@$(if $(SOLAR),$(PYTHON) tests/bench/solar.py $(BUILD) '$(SOLAR)' $(SOLAR_DATA) $(SOLAR_FLAGS))
+bench: $(NODE_TOOLS)/installed $(EXECUTED_PCS)

@@ -1,24 +1,23 @@
 """SolAR's benchmark: branches covered, calls and time, for each contract that it has results for.
 
-    solar.py BUILD ARTIFACTS DATA [--seeds N] [--algorithms A,B] [--plugin NAME] [-- FLAGS]
-
-ARTIFACTS is a checkout of AGSolT/SolAR. DATA holds solar-results.csv, with a row for each contract,
-and solar-targets.csv, with SolAR's branches as program counters for some of them. One seed and one
-algorithm give a table by contract; more give one by algorithm. With --plugin, every suite is run on
-that EVM, and the program counters that its trace shows must be those that the report claims.
+SOLAR is a checkout of AGSolT/SolAR. SOLAR_DATA holds solar-results.csv, with a row for each
+contract, and solar-targets.csv, with SolAR's branches as program counters for some of them. Every
+suite is run on revm, whose trace must show the program counters that the report claims.
 """
 
-import argparse
 import csv
 import json
-import subprocess
+import shutil
 import sys
-import tempfile
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
+
+from timing import Bench, run
+
+ALGORITHMS = ("dynamosa", "plain-dynamosa", "random")
+CALLS_TO_COMPARE = 100_000
 
 
 @dataclass
@@ -57,32 +56,24 @@ def read_contracts(artifacts: Path, data: Path) -> list[Contract]:
     return contracts
 
 
-def confirm(options: argparse.Namespace, cases: list[Path], executed: set[int]) -> None:
-    plugin = options.build / "lib/lockstep" / options.plugin
-    run = [options.build / "bin/runner", "--plugin_path", plugin, *cases]
-    if f"Passed {len(cases)} out of {len(cases)} " not in subprocess.check_output(run, text=True):
-        sys.exit(f"{cases[0].parent.name}: not every case passes on {options.plugin}")
-    traced = subprocess.check_output([options.build / "tests/executed_pcs", plugin, *cases])
+def confirm(bench: Bench, cases: list[Path], executed: set[int]) -> None:
+    plugin = bench.executable("revm").parent
+    run([bench.runner, "--plugin_path", plugin, *cases]).find(f"^Passed {len(cases)} out of")
+    traced = run([bench.build / "tests/executed_pcs", plugin, *cases]).output
     if set(map(int, traced.split())) != executed:
-        sys.exit(f"{cases[0].parent.name}: {options.plugin} executes other program counters")
+        sys.exit(f"{cases[0].parent.name}: revm executes other program counters")
 
 
-def generate(options: argparse.Namespace, contract: Contract, flags: list[str]) -> Result:
-    with tempfile.TemporaryDirectory() as folder:
-        runner = options.build / "bin/runner"
-        command = [runner, "generate", contract.artifact, "--output", folder, *flags]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        report = json.loads(next(Path(folder).glob("*.coverage.json")).read_text())
-        executed = set(report["executed_pcs"])
-        if options.plugin:
-            confirm(options, sorted(Path(folder).glob("*/*.evm")), executed)
+def generate(bench: Bench, contract: Contract, *flags: str, confirms: bool = False) -> Result:
+    folder = bench.scratch / "generated"
+    sample = run([bench.runner, "generate", contract.artifact, "--output", folder, *flags])
+    report = json.loads(next(folder.glob("*.coverage.json")).read_text())
+    executed = set(report["executed_pcs"])
+    if confirms:
+        confirm(bench, sorted(folder.glob("*/*.evm")), executed)
+    shutil.rmtree(folder)
     hit = sum(pc in executed for pc in contract.targets)
-    return Result(hit, report["covered"], report["branches"], report["calls"], report["seconds"])
-
-
-def run_all(options: argparse.Namespace, contracts: list[Contract], *flags: str) -> list[Result]:
-    with ThreadPoolExecutor(options.jobs) as pool:
-        return list(pool.map(lambda c: generate(options, c, [*flags, *options.flags]), contracts))
+    return Result(hit, report["covered"], report["branches"], report["calls"], sample.seconds)
 
 
 def print_by_contract(contracts: list[Contract], results: list[Result]) -> None:
@@ -113,41 +104,32 @@ def spread(values: list[int]) -> str:
     return f"{mean(values):.1f} ({min(values)} to {max(values)})"
 
 
-def print_by_algorithm(options: argparse.Namespace, contracts: list[Contract]) -> None:
+def print_by_algorithm(bench: Bench, contracts: list[Contract], seeds: int) -> None:
     print("| Algorithm | SolAR's targets | JUMPI outcomes | Calls in the suites |", end="")
     print(" Runs below SolAR's mean |\n|---|--:|--:|--:|--:|")
-    for algorithm in options.algorithms.split(","):
+    for algorithm in ALGORITHMS:
+        flags = ("--algorithm", algorithm, "--calls", str(CALLS_TO_COMPARE), "--seed")
         runs = [
-            run_all(options, contracts, "--algorithm", algorithm, "--seed", str(seed))
-            for seed in range(1, options.seeds + 1)
+            [generate(bench, contract, *flags, str(seed)) for contract in contracts]
+            for seed in range(1, seeds + 1)
         ]
-        pairs = [(c, r) for run in runs for c, r in zip(contracts, run, strict=True) if c.targets]
+        pairs = [(c, r) for results in runs for c, r in zip(contracts, results, strict=True)]
         print(
-            f"| {algorithm} | {spread([sum(r.targets for r in run) for run in runs])} |"
-            f" {spread([sum(r.covered for r in run) for run in runs])} |"
-            f" {spread([sum(r.calls for r in run) for run in runs])} |"
+            f"| {algorithm} | {spread([sum(r.targets for r in results) for results in runs])} |"
+            f" {spread([sum(r.covered for r in results) for results in runs])} |"
+            f" {spread([sum(r.calls for r in results) for results in runs])} |"
             f" {sum(r.targets < c.solar_executed for c, r in pairs)} of {len(pairs)} |",
             flush=True,
         )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("build", type=Path)
-    parser.add_argument("artifacts", type=Path)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("flags", nargs="*")
-    parser.add_argument("--seeds", type=int, default=1)
-    parser.add_argument("--algorithms", default="dynamosa")
-    parser.add_argument("--plugin")
-    parser.add_argument("--jobs", type=int, default=1)
-    options = parser.parse_intermixed_args()
-    contracts = read_contracts(options.artifacts, options.data)
-    if options.seeds > 1 or "," in options.algorithms:
-        print_by_algorithm(options, [contract for contract in contracts if contract.targets])
-    else:
-        print_by_contract(contracts, run_all(options, contracts, "--algorithm", options.algorithms))
-
-
-if __name__ == "__main__":
-    main()
+def measure(bench: Bench) -> None:
+    if "SOLAR" not in bench.peers:
+        bench.note("SolAR's benchmark", "not measured; SOLAR is not set")
+        return
+    contracts = read_contracts(Path(bench.peers["SOLAR"]), Path(bench.peers["SOLAR_DATA"]))
+    confirms = bench.can_run("The replay on revm", "revm")
+    print_by_contract(contracts, [generate(bench, c, confirms=confirms) for c in contracts])
+    if "SOLAR_SEEDS" in bench.peers:
+        listed = [contract for contract in contracts if contract.targets]
+        print_by_algorithm(bench, listed, int(bench.peers["SOLAR_SEEDS"]))
