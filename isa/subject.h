@@ -38,6 +38,8 @@ static inline void sequence_insert(struct sequence *test, size_t at, struct byte
 enum {
     DISTANCE_FRACTION_BITS = 15,
     DISTANCE_BITS = 24,
+    /* From here on, it was an earlier branch's condition that decided, as in `a && b`. */
+    DISTANCE_DECIDED = 257 << DISTANCE_FRACTION_BITS,
     DISTANCE_UNREACHED = (1 << DISTANCE_BITS) - 1,
 };
 

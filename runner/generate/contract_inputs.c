@@ -14,7 +14,7 @@ static bool is_folder(const char *path)
 
 bool is_contract_input(const char *path)
 {
-    return is_folder(path) || string_ends_with(path, ".json") || string_ends_with(path, ".sol");
+    return is_folder(path) || has_extension(path, ".json") || has_extension(path, ".sol");
 }
 
 /* A dependency, a test or a script, by where its source lies in the project. */
@@ -173,7 +173,7 @@ void find_contracts(struct contract_finder *finder, const char *path)
 {
     struct error error;
     struct artifact artifact;
-    if (is_folder(path) || string_ends_with(path, ".sol")) {
+    if (is_folder(path) || has_extension(path, ".sol")) {
         if ((is_folder(path) ? find_in_folder : find_in_source)(finder, path) > 0)
             return;
         error_set(&error, "%s holds no contract %s", path,

@@ -79,6 +79,8 @@ const char *nearness_text(struct arena *arena, struct nearness nearness)
                             nearness.level, nearness.level == 1 ? "branch" : "branches");
     if (nearness.distance == 0)
         return "taken in the search, but not by the final suite";
+    if (nearness.distance >= DISTANCE_DECIDED)
+        return "reached: an earlier condition decided it";
     return arena_printf(arena, "reached: the operands were %s from taking it",
                         distance_text(arena, nearness.distance));
 }

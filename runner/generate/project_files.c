@@ -6,12 +6,19 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 bool string_ends_with(const char *string, const char *ending)
 {
     size_t size = strlen(string);
     return size >= strlen(ending) && strcmp(string + size - strlen(ending), ending) == 0;
+}
+
+bool has_extension(const char *path, const char *extension)
+{
+    size_t size = strlen(path);
+    return size >= strlen(extension) && strcasecmp(path + size - strlen(extension), extension) == 0;
 }
 
 const char *folder_of(struct arena *arena, const char *path)
@@ -59,7 +66,8 @@ static bool is_passed_over(const FTSENT *entry, enum reach reach)
             names_contain((struct names){skipped, COUNT_OF(skipped)}, entry->fts_name));
 }
 
-struct names files_in(struct arena *arena, const char *folder, enum reach reach, const char *ending)
+struct names files_in(struct arena *arena, const char *folder, enum reach reach,
+                      const char *extension)
 {
     struct names paths = {0};
     FTS *walk = fts_open((char *[]){ARENA_JOIN(arena, folder), NULL},
@@ -68,7 +76,7 @@ struct names files_in(struct arena *arena, const char *folder, enum reach reach,
         if (is_passed_over(entry, reach))
             fts_set(walk, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_DNR ||
-                 (entry->fts_level > 0 && string_ends_with(entry->fts_path, ending) &&
+                 (entry->fts_level > 0 && has_extension(entry->fts_path, extension) &&
                   (entry->fts_info == FTS_F ||
                    (entry->fts_info == FTS_SL && is_file_within(folder, entry->fts_path)))))
             ARENA_APPEND(arena, paths.items, paths.count,

@@ -10,10 +10,10 @@ enum reach {
     WHOLE_TREE, /* but for dependencies and caches */
 };
 
-/* The files whose names end so, sorted. A link counts if it leads to a file within `folder`. A
+/* The files with that extension, sorted. A link counts if it leads to a file within `folder`. A
  * folder that cannot be listed stands for its files, so that reading it tells why. */
 struct names files_in(struct arena *arena, const char *folder, enum reach reach,
-                      const char *ending);
+                      const char *extension);
 /* The real path of the folder that holds `path`. */
 const char *folder_of(struct arena *arena, const char *path);
 /* Whether `path` leads to a regular file within `folder`. */
@@ -22,6 +22,8 @@ bool is_file_within(const char *folder, const char *path);
 bool file_read_with_unix_lines(struct arena *arena, const char *path, struct bytes *contents,
                                struct error *error);
 bool string_ends_with(const char *string, const char *ending);
+/* Likewise, in any case. */
+bool has_extension(const char *path, const char *extension);
 
 /* JSON files, each read once, and released together. A zeroed one with an arena is ready. */
 struct json_shelf {

@@ -32,18 +32,17 @@ static void find_checksum(const char *path, struct bytes text, char digits[SEAL_
     snprintf(digits, SEAL_DIGITS + 1, "%08" PRIx32, (uint32_t)hash);
 }
 
-static bool is_sealed(const char *path)
+/* The file's text, if its seal is whole; otherwise nothing. */
+static struct bytes read_sealed(struct arena *arena, const char *path)
 {
-    struct arena arena = {0};
     struct bytes text;
     struct error error;
     char digits[SEAL_DIGITS + 1];
-    bool has_seal = file_read_with_unix_lines(&arena, path, &text, &error) && seal_offset(text) > 0;
-    if (has_seal)
-        find_checksum(path, text, digits);
-    bool is_whole = has_seal && memcmp(text.data + seal_offset(text), digits, SEAL_DIGITS) == 0;
-    arena_free(&arena);
-    return is_whole;
+    if (!file_read_with_unix_lines(arena, path, &text, &error) || seal_offset(text) == 0)
+        return (struct bytes){0};
+    find_checksum(path, text, digits);
+    return memcmp(text.data + seal_offset(text), digits, SEAL_DIGITS) == 0 ? text
+                                                                           : (struct bytes){0};
 }
 
 bool refuse_to_replace(const char *path, struct error *error)
@@ -56,20 +55,30 @@ bool refuse_to_replace(const char *path, struct error *error)
 
 bool sealed_file_write(const char *path, struct bytes text, struct error *error)
 {
-    if (access(path, F_OK) == 0 && !is_sealed(path))
-        return refuse_to_replace(path, error);
     char digits[SEAL_DIGITS + 1];
     find_checksum(path, text, digits);
     memcpy((uint8_t *)text.data + seal_offset(text), digits, SEAL_DIGITS);
-    return file_write(path, text, error);
+    if (access(path, F_OK) != 0)
+        return file_write(path, text, error);
+    struct arena arena = {0};
+    struct bytes old = read_sealed(&arena, path);
+    bool is_written = old.size == 0 ? refuse_to_replace(path, error)
+                                    : bytes_equal(old, text) || file_write(path, text, error);
+    arena_free(&arena);
+    return is_written;
 }
 
 void sealed_cases_remove(const char *folder, const struct table *kept)
 {
     struct arena arena = {0};
     struct names paths = files_in(&arena, folder, FOLDER_ITSELF, "");
-    FOR_EACH (path, paths.items, paths.count)
-        if (!table_find(kept, text_of(*path)) && case_format_of(*path) && is_sealed(*path))
+    struct arena scratch = {0};
+    FOR_EACH (path, paths.items, paths.count) {
+        if (!table_find(kept, text_of(*path)) && case_format_of(*path) &&
+            read_sealed(&scratch, *path).size > 0)
             unlink(*path);
+        arena_reset(&scratch);
+    }
+    arena_free(&scratch);
     arena_free(&arena);
 }

@@ -49,10 +49,10 @@ static bool read_entry(struct arena *arena, struct text line, struct config *con
     for (size_t i = 0; i < config->count; i++)
         if (strcasecmp(config->entries[i].key, entry->key) == 0)
             return FAIL(error, "%.80s is set twice", entry->key);
-    if (text_take_prefix(&value, "["))
-        return read_list(arena, value, entry, error);
     if (value.size > 1 && is_quote(value.data[0]) && value.data[value.size - 1] == value.data[0])
         value = (struct text){value.data + 1, value.size - 2};
+    if (text_take_prefix(&value, "["))
+        return read_list(arena, value, entry, error);
     add_value(arena, entry, value);
     return true;
 }

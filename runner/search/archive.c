@@ -12,6 +12,7 @@ static void make_target(struct archive *archive, uint32_t goal)
     if (archived->best == 0 || archived->is_target || !archive->dependence[goal].is_sought)
         return;
     archived->is_target = true;
+    archived->target_index = archive->target_count;
     archive->targets[archive->target_count++] = goal;
     archive->target_changes++;
 }
@@ -62,10 +63,9 @@ static void mark_met(struct archive *archive, uint32_t goal)
     archive->met[archive->met_count++] = goal;
     archive->unmet_count -= dependence->is_sought;
     if (archive->goals[goal].is_target) {
-        size_t at = 0;
-        while (archive->targets[at] != goal)
-            at++;
+        uint32_t at = archive->goals[goal].target_index;
         archive->targets[at] = archive->targets[--archive->target_count];
+        archive->goals[archive->targets[at]].target_index = at;
         archive->goals[goal].is_target = false;
         archive->target_changes++;
     }

@@ -15,6 +15,7 @@ struct archived_goal {
     struct sequence drifted; /* another as near, and perhaps longer; may be empty */
     size_t size;             /* of the steps of a test that meets the goal */
     bool is_target;
+    uint32_t target_index;
     uint32_t attempts; /* of the focused search, since `best` last fell */
 };
 

@@ -51,6 +51,7 @@ static void note_comparison(struct world *world, uint8_t opcode, const struct wo
                             const struct word *right)
 {
     world->last_comparison = (struct evm_comparison){opcode, *left, *right};
+    world->has_compared = true;
     if (world->readings->watched != NO_GOAL)
         world->comparisons[world->comparison_count++ % REMEMBERED_COMPARISONS] =
             world->last_comparison;
@@ -77,17 +78,9 @@ static void keep_comparisons(struct world *world)
             world->comparisons[(world->comparison_count - 1 - i) % REMEMBERED_COMPARISONS];
 }
 
-static void on_branch(void *owner, const struct evm_frame *frame, uint32_t pc,
-                      const struct word *condition)
+static void note_branch(struct world *world, const struct flow_place *place,
+                        const struct word *condition)
 {
-    struct world *world = owner;
-    if (world->branches_left == 0)
-        evm_interrupt(world->evm);
-    else
-        world->branches_left--;
-    const struct flow_place *place = place_in(world, frame, pc);
-    if (!place || place->goal == NO_GOAL)
-        return;
     struct readings *readings = world->readings;
     uint32_t met = place->goal + !word_is_zero(*condition);
     uint32_t missed = place->goal + word_is_zero(*condition);
@@ -102,8 +95,25 @@ static void on_branch(void *owner, const struct evm_frame *frame, uint32_t pc,
     opcode = world->last_comparison.opcode;
     bool is_measured = opcode < EVM_LT || world->settings->predicates >> (opcode - EVM_LT) & 1;
     uint32_t distance = is_measured ? distance_to_flip(&world->last_comparison) : distance_of(1, 0);
+    /* The last part of `a && b` has no jump of its own, so a test that gets to it must win. */
+    if (!world->has_compared)
+        distance = DISTANCE_DECIDED + distance / 2;
     if (readings_note(readings, missed, distance) && missed == readings->watched)
         keep_comparisons(world);
+}
+
+static void on_branch(void *owner, const struct evm_frame *frame, uint32_t pc,
+                      const struct word *condition)
+{
+    struct world *world = owner;
+    if (world->branches_left == 0)
+        evm_interrupt(world->evm);
+    else
+        world->branches_left--;
+    const struct flow_place *place = place_in(world, frame, pc);
+    if (place && place->goal != NO_GOAL)
+        note_branch(world, place, condition);
+    world->has_compared = false;
 }
 
 static void on_jump(void *owner, const struct evm_frame *frame, uint32_t pc,
@@ -239,6 +249,7 @@ static bool prepare(struct world *world, struct bytes step, const struct moment 
     world->ran_out_of_gas = false;
     world->is_spoiled = header.flaw != FLAW_NONE;
     world->comparison_count = 0;
+    world->has_compared = false;
     world->last_comparison = (struct evm_comparison){EVM_EQ, WORD_ZERO, WORD_ZERO};
     if (world->readings->watched != NO_GOAL)
         world->watched_count = 0;

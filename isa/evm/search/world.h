@@ -128,6 +128,7 @@ struct world {
     struct evm_action action;
     struct evm_result result;
     struct evm_comparison last_comparison;
+    bool has_compared; /* since the last branch */
     size_t branches_left;
     int panic;
     bool is_spoiled;
