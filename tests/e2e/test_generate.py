@@ -317,7 +317,9 @@ def test_solars_config_is_read_and_flags_win(artifacts, write, tmp_path):
         "Config.ini",
         b"\xef\xbb\xbf[Parameters]\r\n; note\r\nmax_accounts = 2\r\nexecution_times=2\r\n"
         b"IgnoreFunctions = ['move(address, uint96)', \"take\"]\r\nignoreStateVariables = True\r\n"
-        b"deploying_accounts = ['" + deployer.encode() + b"']\r\nETH_port = http://localhost\r\n",
+        b"deploying_accounts = \"['"
+        + deployer.encode()
+        + b"']\"\r\nETH_port = http://localhost\r\n",
     )
     done = generate(tmp_path, artifacts / "Ledger.json", "--config", config, "--accounts", 1)
     assert done.status == 0, done.stderr
@@ -325,7 +327,11 @@ def test_solars_config_is_read_and_flags_win(artifacts, write, tmp_path):
     assert set(re.findall(r'encodeWithSignature\("(\w+)', tests)) == {"add"}
     assert f"USER_2 = {deployer};" in tests and "deploy(USER_1" not in tests
 
-    for line, message in [("max_acounts = 2", "no setting"), ("passTime = maybe", "True or False")]:
+    for line, message in [
+        ("max_acounts = 2", "no setting"),
+        ("passTime = maybe", "True or False"),
+        ("passTime = True#x # why", "not 'True#x'"),
+    ]:
         done = generate(tmp_path, artifacts, "--config", write("bad.ini", f"[CFG]\n{line}\n"))
         assert "bad.ini:2: " in done.stderr and message in done.stderr
 
@@ -390,12 +396,24 @@ def test_a_draw_from_the_gas_passes_under_forge_and_its_folder_serves_again(writ
     assert generate(output, tmp_path).status == 0
 
 
-def test_a_check_that_demands_a_long_loop_is_passed(write, tmp_path):
-    body = "require(n == 3001); for (uint256 i; i < n; i++) sum += i;"
-    function = f"function add(uint256 n) external pure returns (uint256 sum) {{ {body} }}"
-    source = write("Long.sol", f"pragma solidity ^0.8.24;\ncontract Long {{ {function} }}\n")
-    generate(tmp_path, source, calls=2000)
-    assert f"abi.encode({sum(range(3001))})" in (tmp_path / "Long.t.sol").read_text()
+@pytest.mark.parametrize(
+    ("body", "calls", "expected"),
+    [
+        ("require(a == 3001); for (; b < a; b++) c += b; return c;", 2000, r"\(3001, "),
+        (
+            "require(a > 4000 && a < 40000); for (; a > 0; a--) new bytes(32); return 1;",
+            4000,
+            r"\(",
+        ),
+        ("require(a == 2 && b > 1 ether && c == b + 17);", 5000, r"\(2, \d{19}"),
+    ],
+    ids=["a long loop", "a loop that can run out of gas", "the last part of a conjunction"],
+)
+def test_a_check_is_passed_that_hides(write, tmp_path, body, calls, expected):
+    function = f"function f(uint a, uint b, uint c) external pure returns (uint) {{ {body} }}"
+    source = write("Hard.sol", f"pragma solidity ^0.8.24;\ncontract Hard {{ {function} }}\n")
+    generate(tmp_path, source, calls=calls)
+    assert re.search(f"f{expected}.* returns", (tmp_path / "Hard.html").read_text())
 
 
 def test_an_interruption_keeps_the_best_suite_so_far(runner, artifacts, tmp_path):
