@@ -2,7 +2,7 @@
 # tests/bench/parts. A comparison with a peer is made if its variables are set.
 PEER_TESTS ?= ../shared/data/bpf_conformance/tests
 PEERS := PEER_TESTS PEER_RUNNER PEER_UBPF_PLUGIN PEER_KERNEL_PLUGIN \
-	PEER_SOLANA_CONFORMANCE SOLANA_TARGET
+	PEER_SOLANA_CONFORMANCE SOLANA_TARGET CAMPAIGN_SECONDS
 BENCH_FLAGS ?=
 
 .PHONY: bench

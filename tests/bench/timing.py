@@ -78,6 +78,24 @@ def medians(
     ]
 
 
+def status_fields(pid: int) -> list[str]:
+    """Those of /proc/PID/stat from the name on; none if the process has gone."""
+    try:
+        name, rest = Path(f"/proc/{pid}/stat").read_text().split(" (", 1)[1].rsplit(") ", 1)
+    except OSError:
+        return []
+    return [name, *rest.split()]
+
+
+def family_of(pid: int) -> list[int]:
+    """The process and its descendants."""
+    try:
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return []
+    return [pid, *(member for child in children for member in family_of(int(child)))]
+
+
 class Bench:
     """What a part of the benchmark works with. `scratch` is an empty folder of its own."""
 

@@ -5,7 +5,7 @@ import random
 import subprocess
 from pathlib import Path
 
-from timing import Bench, Command, duration, medians, run
+from timing import Bench, Command, duration, medians, run, status_fields
 
 USUAL = 100_000
 FILES_A_FOLDER = 1000
@@ -46,8 +46,7 @@ def own_cpu_seconds(command: Command) -> float:
     """Of the process and its threads alone, which can be read until it is reaped."""
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-        fields = Path(f"/proc/{process.pid}/stat").read_text().rsplit(") ", 1)[1].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return sum(map(int, status_fields(process.pid)[12:14])) / os.sysconf("SC_CLK_TCK")
 
 
 def time_start(bench: Bench, one_case: Path) -> None:
