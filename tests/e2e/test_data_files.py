@@ -126,6 +126,10 @@ def test_a_named_group_selects_the_case(runner, case, tmp_path):
         (LOAD + "-- mem\n00 03 00 zz\n", 7, "'zz' is not a hexadecimal byte"),
         (LOAD + "-- mem\n00 -3\n", 7, "'-3' is not a hexadecimal byte"),
         (LOAD + "-- mem\n0 3 0\n-- contents after\n0\n", 8, "but the memory has 3"),
+        (LOAD + "-- mem\n00 01: 00 03 00\n", 7, "'00 01:' is not an address"),
+        (LOAD + "-- mem\nff:000300\n", 7, "'ff:' is not an address"),
+        (NO_EXIT + "-- error\nthis\n-- error pattern\nthat\n", 5, "not both"),
+        ("-- elf @ z.data\n-- elf @ z.data\n", 2, "a second ELF file"),
         ("-- raw\n95 00 00 00\n" + RESULT, 2, "the line has 4 bytes"),
         ("-- raw\n0000000000000095\n" + RESULT, 2, "ambiguous"),
         (PROGRAM + "-- error pattern\n(\n", 4, "bad regular expression"),
@@ -203,3 +207,25 @@ def test_an_instruction_after_a_semicolon_is_not_dropped(runner, write, tmp_path
     run = runner(tmp_path)
     assert run.verdicts == {"a.data": "ERROR", "b.data": "PASS"}
     assert "a.data:2: an instruction follows ';'" in run.messages["a.data"]
+
+
+def test_nor_is_one_after_a_call_in_sbpf(judge):
+    verdict = judge("-- isa\nsbpf-v3\n-- asm\ncall f; mov r0, 1\nf: exit\n-- result\n0\n")
+    assert "a.data:4: an instruction follows ';'" in verdict
+
+
+def test_an_included_text_cannot_open_a_section(judge, write):
+    write("words", "one\n-- result\n")
+    assert judge(NO_EXIT + "-- error @ words\n").startswith("ERROR words:2: an included file")
+
+
+def test_sbpf_assembly_is_linked_beside_an_empty_raw_section(judge):
+    program = "-- asm\ncall f\nexit\nf: mov r0, 3\nexit\n"
+    assert judge("-- isa\nsbpf-v0\n-- raw\n" + program + RESULT) == "PASS"
+
+
+@pytest.mark.parametrize("isa", ["ebpf", "sbpf-v0"])
+def test_an_unknown_register_can_be_exported_whatever_is_expected(runner, write, tmp_path, isa):
+    test = write("a.data", f"-- isa\n{isa}\n-- raw\n0x0cb7\n0x95\n" + RESULT)
+    runner("export", test, "--output", tmp_path / "out")
+    assert runner(tmp_path / "out").messages == runner(test).messages

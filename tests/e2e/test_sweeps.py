@@ -97,6 +97,13 @@ def test_the_way_a_file_is_saved_changes_no_program(runner, write, saved):
         ("*sweep operation; each form neg; each dst r10", "3: no combination of these values"),
         ("*sweep operation; each form neg; sweep operation; each form neg", "5: neg: an earlier"),
         (
+            "*sweep operation; each form add-imm; each imm 1..9; each right 1; "
+            "sweep jump; each form ja; sweep operation; each form add-???; each imm 9",
+            "9: add-imm/imm=9: an earlier",
+        ),
+        ("*sweep flaw; each form neg; each value 1; each flaw dst", "6: put 'flaw' before 'value'"),
+        ("*sweep operation; each form neg; dialect sbpf-v0", "5: name every dialect before"),
+        (
             "*sweep operation; each form alu; each left 0..4095; each right 0..4095",
             "3: the sweep has",
         ),
@@ -107,3 +114,19 @@ def test_an_error_names_its_line_and_cause(runner, write, text, message):
     run = runner(path)
     assert run.status != 0
     assert f"{path}:{message}" in run.stdout
+
+
+def test_a_value_that_is_taken_away_can_be_given_again(runner, write):
+    path = write("a.sweep", HEADER + "sweep operation\neach form neg\neach left 1..4 !2..3 3 1")
+    assert labels(runner(path)) == ["neg/left=1", "neg/left=3", "neg/left=4"]
+
+
+def test_an_ignored_axis_keeps_no_value_of_an_earlier_form(runner, write):
+    path = write("a.sweep", HEADER + "sweep packet\neach form ldindb ldabsh\neach src r2 r6")
+    assert labels(runner(path)) == ["ldindb/src=r2", "ldabsh"]
+
+
+def test_a_cause_cannot_open_a_section_of_an_exported_file(runner, write, tmp_path):
+    path = write("a.sweep", HEADER + "sweep operation\neach form neg\ncause -- error")
+    runner("export", path, "--output", tmp_path / "out")
+    assert "-- cause\nerror\n-- asm\n" in (tmp_path / "out/a-neg.data").read_text()

@@ -66,6 +66,9 @@ def test_input_comes_from_anywhere(runner, write, case, tmp_path):
         ("asm a b", "", 2, "give one input"),
         ("asm nowhere", "", 2, "nowhere: No such file"),
         ("disasm", HEX[:-3], 1, "15 bytes"),
+        ("disasm", HEX.encode("utf-16"), 1, "save it as UTF-8"),
+        ("disasm --entry main", HEX, 1, "--entry is for an ELF object"),
+        ("disasm --program 9500000000000000 other", "", 2, "give one input"),
         ("disasm", "b7 0g", 1, "line 1"),
         ("disasm", "\x7fELF\x02\x01\x01", 1, "ELF object"),
     ],
@@ -147,6 +150,13 @@ def test_an_object_with_local_calls_runs_on_linux(runner, compiled, write, root,
     require_plugin("kernel")
     test = write("a.data", f"-- elf @ {compiled(CALLS).name}\n-- mem\n01 02 03\n-- result\n14\n")
     assert runner(test, "--plugin_path", "kernel").messages == {"a.data": ""}
+
+
+def test_a_jump_into_another_function_is_linked_too(runner, compiled):
+    functions = {"last": "r0 = 7; exit", "unused": "r0 = 1; exit", "main": "goto .Llast"}
+    lines = [f".type {name},@function; {name}: .L{name}: {code}" for name, code in functions.items()]
+    source = "; ".join(lines).replace("; ", "\\n")
+    assert "result: r0 = 0x7 " in runner("trace", compiled(f'asm("{source}");')).stdout
 
 
 def test_the_entry_is_chosen_by_name_and_never_guessed(runner, compiled):

@@ -1,5 +1,6 @@
 #include "isa/bpf/assembler.h"
 #include "isa/bpf/disassembler.h"
+#include "isa/bpf/ebpf_elf.h"
 #include "isa/support/random.h"
 #include "tests/unit/unit.h"
 
@@ -105,7 +106,7 @@ TEST(nothing_is_cut_wrapped_or_dropped)
         {"ldxb r0, [r1]+1", "takes 2 operands, not 3"},
         {"ja +32768", "out of the signed 16-bit range"},
         {"ja nowhere", "'nowhere'"},
-        {"a: exit\na: exit", "label 'a' is also defined on line"},
+        {"a: exit\na: exit", "a.asm:2: label 'a' is also defined on line 1"},
         {"two words: exit", "not a label"},
     };
     for (size_t i = 0; i < COUNT_OF(lines); i++)
@@ -170,6 +171,51 @@ TEST(every_form_comes_back_under_its_own_mnemonic)
     buffer_free(&text);
 }
 
+/* Mostly instructions of some dialect, with now and then something in an unused field. */
+static struct bpf_code random_code(struct arena *scratch, struct random *random)
+{
+    enum {
+        MOST_SLOTS = 20
+    };
+    struct bpf_instruction *slots = ARENA_NEW(scratch, struct bpf_instruction, MOST_SLOTS + 1);
+    size_t count = 1 + random_below(random, MOST_SLOTS);
+    for (size_t pc = 0; pc < count;) {
+        const struct bpf_form *form = &bpf_forms[random_below(random, bpf_form_count)];
+        fill_operands(form, random, &slots[pc]);
+        if (random_one_in(random, 8)) {
+            uint8_t *byte = (uint8_t *)&slots[pc] + random_below(random, (size_t)2 * SLOT_SIZE);
+            *byte = random_next(random);
+        }
+        pc += bpf_form_slots(form);
+    }
+    return (struct bpf_code){slots, count};
+}
+
+TEST(any_code_comes_back_from_its_listing_in_every_dialect_and_from_its_object)
+{
+    struct arena scratch = {0};
+    struct buffer text = {0};
+    for (uint64_t seed = 0; seed < 30000; seed++) {
+        struct random random = random_sequence(2, seed);
+        arena_reset(&scratch);
+        struct bpf_assembler assembler = {&scratch, seed % DIALECT_COUNT, .any_register = true};
+        struct bpf_code code = random_code(&scratch, &random);
+        struct bpf_code again;
+        struct error error;
+        buffer_clear(&text);
+        bpf_disassemble(&text, assembler.dialect, code, random_one_in(&random, 2));
+        if (!bpf_assemble(&assembler, "a.asm", buffer_text(&text), &again, &error))
+            fail_msg("%s in\n%s", error.message, buffer_string(&text));
+        if (!bytes_equal(bpf_code_bytes(again), bpf_code_bytes(code)))
+            fail_msg("other bytes from\n%s", buffer_string(&text));
+        struct bytes object = ebpf_elf_write(&scratch, code, seed % 2 ? "xdp" : ".text");
+        assert_true(ebpf_elf_read(&scratch, object, NULL, &again, &error));
+        assert_true(bytes_equal(bpf_code_bytes(again), bpf_code_bytes(code)));
+    }
+    buffer_free(&text);
+    arena_free(&scratch);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +223,7 @@ int main(void)
         cmocka_unit_test(nothing_is_cut_wrapped_or_dropped),
         cmocka_unit_test(a_label_must_be_within_reach),
         cmocka_unit_test(every_form_comes_back_under_its_own_mnemonic),
+        cmocka_unit_test(any_code_comes_back_from_its_listing_in_every_dialect_and_from_its_object),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     arena_free(&arena);

@@ -1,5 +1,6 @@
 #include "isa/bpf/harness/data_file.h"
 #include "isa/bpf/sbpf/model.h"
+#include "isa/bpf/sbpf/program.h"
 #include "isa/bpf/sbpf/sbpf.h"
 #include "isa/bpf/sbpf_keys.h"
 #include "runner/judge/difference.h"
@@ -144,6 +145,34 @@ TEST(a_written_case_is_read_back_with_its_context_and_all_its_effects)
     arena_free(&arena);
 }
 
+TEST(a_written_elf_file_loads_as_its_program)
+{
+    struct arena arena = {0};
+    size_t written = 0;
+    for (size_t number = 0; number < WRITTEN; number++) {
+        struct sbpf_input input;
+        struct sbpf_program program;
+        struct sbpf_program again;
+        struct bytes file;
+        struct error error;
+        generate(&arena, number, ALL_FEATURES, &input);
+        if (input.is_elf || input.program.size == 0)
+            continue;
+        assert_true(sbpf_program_of_input(&arena, &input, &program, &error));
+        if (!sbpf_program_to_elf(&arena, &program, &file, &error))
+            continue;
+        input = sbpf_input_of_elf(file);
+        if (!sbpf_program_of_input(&arena, &input, &again, &error))
+            fail_msg("case %zu: %s", number, error.message);
+        assert_true(bytes_equal(bpf_code_bytes(again.code), bpf_code_bytes(program.code)));
+        assert_int_equal(again.entry_pc, program.entry_pc);
+        assert_int_equal(again.version, program.version);
+        written++;
+    }
+    assert_in_range(written, WRITTEN * 3 / 4, WRITTEN);
+    arena_free(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +180,7 @@ int main(void)
         cmocka_unit_test(generated_cases_run_every_instruction_and_end_in_every_way),
         cmocka_unit_test(generated_cases_keep_to_the_allowed_versions_and_memory),
         cmocka_unit_test(a_written_case_is_read_back_with_its_context_and_all_its_effects),
+        cmocka_unit_test(a_written_elf_file_loads_as_its_program),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

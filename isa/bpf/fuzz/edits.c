@@ -3,9 +3,10 @@
 #include "isa/bpf/fuzz/palette.h"
 #include "isa/bpf/fuzz/search.h"
 
-/* Beyond this, edits of single lines wait until removal has made the program smaller. */
 enum {
-    MOST_LINES_FOR_DETAIL = 2000
+    /* Beyond this, edits of single lines wait until removal has made the program smaller. */
+    MOST_LINES_FOR_DETAIL = 2000,
+    MOST_RUNS_HOLLOWED = 64,
 };
 
 static struct bpf_line line_at(const struct search *search, size_t at)
@@ -18,6 +19,28 @@ static bool replace(struct search *search, size_t at, struct bpf_line line)
     return search_improve(search, search_splice(search, at, 1, &line, 1));
 }
 
+static bool is_spent(const struct search *search)
+{
+    return search->oracle->is_spent(search->oracle);
+}
+
+/* A large program whose jumps lead all over it has no run that can go whole. */
+static void hollow_runs(struct search *search)
+{
+    const struct bpf_listing *best = &search->best.listing;
+    for (size_t size = best->count / 2;
+         best->count > MOST_LINES_FOR_DETAIL && best->count / size <= MOST_RUNS_HOLLOWED;
+         size = smaller_of(size, best->count) / 2) {
+        for (size_t end = best->count; end > 0 && !is_spent(search);
+             end = smaller_of(end - smaller_of(size, end), best->count)) {
+            struct bpf_candidate candidate = search_splice(search, 0, 0, NULL, 0);
+            size_t count = smaller_of(size, end);
+            listing_hollow(&search->scratch, &candidate.listing, end - count, count);
+            search_improve(search, candidate);
+        }
+    }
+}
+
 static void remove_runs(struct search *search)
 {
     size_t count = search->best.listing.count;
@@ -25,7 +48,7 @@ static void remove_runs(struct search *search)
         if (search->best.listing.count / size > MOST_LINES_FOR_DETAIL)
             return;
         /* From the back, so that a value's last use goes before the line that makes it. */
-        for (size_t end = search->best.listing.count; end >= size;
+        for (size_t end = search->best.listing.count; end >= size && !is_spent(search);
              end = smaller_of(end, search->best.listing.count)) {
             bool is_removed =
                 search_improve(search, search_splice(search, end - size, size, NULL, 0));
@@ -250,6 +273,7 @@ void search_minimise(struct search *search)
                                        simplify_constants};
     for (uint64_t before = UINT64_MAX; search->cost < before;) {
         before = search->cost;
+        hollow_runs(search);
         for (size_t i = 0; i < COUNT_OF(structural); i++)
             edit_each_line(search, structural[i]);
         remove_runs(search);

@@ -77,14 +77,14 @@ static bool *find_reachable(struct arena *arena, const struct bpf_listing *listi
     return is_reached;
 }
 
-void listing_prune(struct arena *arena, struct bpf_listing *listing)
+/* A jump to a line that goes leads to the next that stays. */
+static void keep_lines(struct arena *arena, struct bpf_listing *listing, const bool *is_kept)
 {
-    const bool *is_reached = find_reachable(arena, listing);
     size_t *moved_to = ARENA_NEW(arena, size_t, listing->count + 1);
     size_t kept = 0;
     for (size_t i = 0; i < listing->count; i++) {
         moved_to[i] = kept;
-        if (is_reached[i])
+        if (is_kept[i])
             listing->lines[kept++] = listing->lines[i];
     }
     moved_to[listing->count] = kept;
@@ -92,6 +92,46 @@ void listing_prune(struct arena *arena, struct bpf_listing *listing)
     FOR_EACH (line, listing->lines, kept)
         if (line->target != NO_LINE)
             line->target = moved_to[line->target];
+}
+
+void listing_prune(struct arena *arena, struct bpf_listing *listing)
+{
+    keep_lines(arena, listing, find_reachable(arena, listing));
+}
+
+static bool leads_to_jump(const struct bpf_listing *listing, const struct bpf_line *line)
+{
+    return line->target < listing->count && line_is(&listing->lines[line->target], KIND_JUMP) &&
+           listing->lines[line->target].target != NO_LINE;
+}
+
+/* Each round halves the chains of jumps, as far as a jump's field reaches. */
+static void shorten_chains(struct bpf_listing *listing)
+{
+    bool has_changed = true;
+    for (size_t longest = listing->count; has_changed && longest > 0; longest /= 2) {
+        has_changed = false;
+        for (size_t i = 0; i < listing->count; i++) {
+            struct bpf_line *line = &listing->lines[i];
+            if (!line_is(line, KIND_JUMP) || !leads_to_jump(listing, line))
+                continue;
+            size_t target = listing->lines[line->target].target;
+            size_t distance = larger_of(target, i) - smaller_of(target, i);
+            if (line_has(line, FIELD_OFFSET) && distance >= INT16_MAX / COUNT_OF(line->slots))
+                continue;
+            line->target = target;
+            has_changed = true;
+        }
+    }
+}
+
+void listing_hollow(struct arena *arena, struct bpf_listing *listing, size_t at, size_t count)
+{
+    bool *is_kept = ARENA_NEW(arena, bool, listing->count);
+    for (size_t i = 0; i < listing->count; i++)
+        is_kept[i] = i < at || i >= at + count || !line_continues(&listing->lines[i]);
+    keep_lines(arena, listing, is_kept);
+    shorten_chains(listing);
 }
 
 struct bpf_line line_of_form(const struct bpf_form *form, unsigned dst, unsigned src,

@@ -45,6 +45,10 @@ struct bpf_listing listing_splice(struct arena *arena, const struct bpf_listing 
 /* Removes the lines that no path from the first can reach. */
 void listing_prune(struct arena *arena, struct bpf_listing *listing);
 
+/* Removes `count` lines from `at` on but for their jumps and exits, so that the rest still run in
+ * the same order. Jumps to jumps are then cut short. */
+void listing_hollow(struct arena *arena, struct bpf_listing *listing, size_t at, size_t count);
+
 /* Operands that the form does not have are ignored. */
 struct bpf_line line_of_form(const struct bpf_form *form, unsigned dst, unsigned src,
                              int16_t offset, int64_t imm);

@@ -28,8 +28,8 @@ struct shrinking {
 
     /* What an edited program is held to. It may also simply exit. */
     Sbpf__Error error;
-    bool needs_entry;    /* other than slot 0 */
-    uint64_t unit_limit; /* an edit often makes a loop endless */
+    bool needs_entry; /* other than slot 0 */
+    uint64_t unit_limit;
     /* The budget matters, and so keeps its distance from the units that the program needs. */
     bool budget_follows;
     int64_t spare_units;
@@ -164,7 +164,7 @@ static bool input_with_code(const struct shrinking *shrinking, struct arena *are
 
 static bool make_case(const struct bpf_subject *subject, struct arena *arena,
                       const struct bpf_candidate *candidate, struct bpf_code code,
-                      struct bpf_observation *observations, struct test_case *test)
+                      struct bpf_run *run, struct test_case *test)
 {
     const struct shrinking *shrinking = subject->owner;
     struct sbpf_input input;
@@ -173,8 +173,9 @@ static bool make_case(const struct bpf_subject *subject, struct arena *arena,
     input.memory = candidate->memory;
     trim_regions(arena, &input);
     struct sbpf_input limited = input;
-    limited.compute_budget = shrinking->unit_limit;
-    struct ending ending = observe(shrinking, arena, limited, observations);
+    limited.compute_budget = smaller_of(shrinking->unit_limit, run->step_limit);
+    struct ending ending = observe(shrinking, arena, limited, run->observations);
+    run->steps = ending.units;
     if (shrinking->budget_follows) {
         int64_t budget = (int64_t)ending.units + shrinking->spare_units;
         input.compute_budget = budget > 0 ? budget : 0;
@@ -218,7 +219,11 @@ static struct bpf_listing with_addresses(struct shrinking *shrinking, struct bpf
     struct arena *scratch = &shrinking->scratch;
     struct bpf_observation *seen = ARENA_NEW(scratch, struct bpf_observation, slot_count);
     observe(shrinking, scratch, shrinking->best, seen);
-    struct bpf_listing edited = {listing.dialect, NULL, 0};
+    size_t most_lines = listing.count;
+    FOR_EACH (line, listing.lines, listing.count)
+        most_lines += calls_register(line->form);
+    struct bpf_listing edited = {listing.dialect,
+                                 ARENA_NEW(shrinking->arena, struct bpf_line, most_lines), 0};
     /* Until all lines have their places, a target is the slot that it had. */
     size_t *slot_of = ARENA_NEW(scratch, size_t, listing.count + 1);
     size_t *line_at = ARENA_NEW(scratch, size_t, slot_count);
@@ -233,11 +238,10 @@ static struct bpf_listing with_addresses(struct shrinking *shrinking, struct bpf
         struct bpf_observation called = seen[slot_of[i]];
         line_at[slot_of[i]] = edited.count;
         if (calls_register(line.form) && called.is_number && line_at[called.value] != NO_LINE)
-            ARENA_APPEND(
-                shrinking->arena, edited.lines, edited.count,
-                sbpf_address_line(bpf_called_register(line.form, line.slots[0]), called.value));
+            edited.lines[edited.count++] =
+                sbpf_address_line(bpf_called_register(line.form, line.slots[0]), called.value);
         line.target = line.target == NO_LINE ? NO_LINE : slot_of[line.target];
-        ARENA_APPEND(shrinking->arena, edited.lines, edited.count, line);
+        edited.lines[edited.count++] = line;
     }
     FOR_EACH (line, edited.lines, edited.count)
         line->target = line->target == NO_LINE ? NO_LINE : line_at[line->target];
@@ -293,10 +297,12 @@ static void exit_before_fault(struct shrinking *shrinking, struct bpf_listing *l
     struct bpf_line exit = line_with_immediate(listing->dialect, "exit", 0, 0);
     for (size_t tries = 0; tries < MOST_FAULTS_REMOVED; tries++) {
         struct ending ending = observe_best(shrinking);
+        if (!is_fault(ending.error))
+            return;
         size_t at = smaller_of(line_of_slot(listing, ending.pc), listing->count);
         struct bpf_listing edited =
             listing_splice(shrinking->arena, listing, at, at < listing->count, &exit, 1);
-        if (!is_fault(ending.error) || !adopt_listing(shrinking, &edited))
+        if (!adopt_listing(shrinking, &edited))
             return;
         *listing = edited;
     }

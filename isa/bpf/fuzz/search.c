@@ -8,6 +8,10 @@ enum {
     RANK_COST = 256,
 };
 
+enum {
+    SPARE_STEPS = 1000
+};
+
 unsigned line_rank(const struct bpf_line *line)
 {
     static const uint8_t ranks[KIND_COUNT] = {
@@ -58,8 +62,9 @@ static uint64_t cost_of(const struct bpf_candidate *candidate)
 }
 
 static void keep(struct search *search, const struct bpf_candidate *candidate,
-                 const struct test_case *test, const struct bpf_observation *of_slots)
+                 const struct test_case *test, struct bpf_run run)
 {
+    const struct bpf_observation *of_slots = run.observations;
     struct arena kept = {0};
     struct bpf_candidate best = {listing_splice(&kept, &candidate->listing, 0, 0, NULL, 0),
                                  arena_copy_bytes(&kept, candidate->memory)};
@@ -69,6 +74,7 @@ static void keep(struct search *search, const struct bpf_candidate *candidate,
         search->observations[i] = *of_slots;
     search->test = test_case_copy(&kept, test);
     search->best = best;
+    search->step_limit = 2 * run.steps + SPARE_STEPS;
     search->cost = cost_of(&best);
     arena_free(&search->kept);
     search->kept = kept;
@@ -84,13 +90,14 @@ static enum attempt attempt(struct search *search, const struct bpf_candidate *c
     if (candidate->listing.count > 0 && !search->oracle->is_spent(search->oracle) &&
         listing_to_code(arena, &candidate->listing, &code)) {
         struct test_case test;
-        struct bpf_observation *observations = ARENA_NEW(arena, struct bpf_observation, code.count);
-        if (subject->make_case(subject, arena, candidate, code, observations, &test) &&
+        struct bpf_run run = {search->step_limit,
+                              .observations = ARENA_NEW(arena, struct bpf_observation, code.count)};
+        if (subject->make_case(subject, arena, candidate, code, &run, &test) &&
             features_cover(subject->allowed, test.needs))
             result =
                 search->oracle->diverges(search->oracle, &test) ? ATTEMPT_DIVERGES : ATTEMPT_AGREES;
         if (result == ATTEMPT_DIVERGES && may_keep)
-            keep(search, candidate, &test, observations);
+            keep(search, candidate, &test, run);
     }
     arena_reset(arena);
     return result;

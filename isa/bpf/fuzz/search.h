@@ -13,6 +13,7 @@ struct search {
     struct test_case test;
     struct bpf_observation *observations; /* for each line */
     uint64_t cost;
+    uint64_t step_limit; /* for the next candidate */
 };
 
 enum attempt {

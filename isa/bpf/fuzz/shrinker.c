@@ -190,7 +190,7 @@ size_t bpf_find_suspect(enum bpf_dialect dialect, struct bpf_code code, const ui
 struct reduction bpf_shrink(struct arena *arena, const struct bpf_subject *subject,
                             struct bpf_candidate original, const struct oracle *oracle)
 {
-    struct search search = {.subject = subject, .oracle = oracle};
+    struct search search = {.subject = subject, .oracle = oracle, .step_limit = UINT64_MAX};
     struct reduction reduction = {0};
     if (search_adopt(&search, original)) {
         search_minimise(&search);

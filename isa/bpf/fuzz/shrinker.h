@@ -16,14 +16,21 @@ struct bpf_candidate {
     struct bytes memory;
 };
 
+/* The model's run of a candidate. */
+struct bpf_run {
+    uint64_t step_limit; /* an edit often makes a loop endless */
+    uint64_t steps;
+    struct bpf_observation *observations; /* for each slot */
+};
+
 /* What the dialect brings. */
 struct bpf_subject {
     struct features allowed;
-    /* Makes the candidate a case, and fills in the observation of each slot of `code`. False if it
+    /* Makes the candidate a case, and fills in its run. False if it
      * is not fit to be tried, for example because its result is not defined. */
     bool (*make_case)(const struct bpf_subject *subject, struct arena *arena,
                       const struct bpf_candidate *candidate, struct bpf_code code,
-                      struct bpf_observation *observations, struct test_case *test);
+                      struct bpf_run *run, struct test_case *test);
     void *owner;
 };
 
