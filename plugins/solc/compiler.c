@@ -177,6 +177,15 @@ static enum status explain_death(const struct compiler *compiler, struct error *
     error_set(error, "the compiler %s", buffer_string(&message));
     buffer_free(&message);
     /* These are limits of Node.js or of the machine, and no fault of solc's. */
+    static const char *const shortages[] = {
+        "out of memory",         "Out of memory", "Failed to reserve",
+        "Cannot enlarge memory", "(OOM)",         "std::bad_alloc"};
+    for (size_t i = 0; i < COUNT_OF(shortages); i++) {
+        if (text_contains(complaint, shortages[i])) {
+            error_set(error, "the compiler ran out of memory");
+            return STATUS_UNSUPPORTED;
+        }
+    }
     bool has_run_out =
         (WIFSIGNALED(process->wait_status) && WTERMSIG(process->wait_status) == SIGKILL) ||
         (compiler->is_javascript && text_contains(complaint, "Maximum call stack size"));

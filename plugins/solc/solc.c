@@ -158,6 +158,19 @@ static bool take_options(struct plugin *plugin, struct solc *solc, struct error 
            build_parse(&solc->arena, text_of(solc->forced_build), &(struct build){0}, error);
 }
 
+/* %20 is a space, and %25 a percent sign. NULL stays NULL. */
+static const char *unescaped(struct arena *arena, const char *word)
+{
+    char *plain = (char *)arena_copy_string(arena, word);
+    for (char *at = plain; at && (at = strchr(at, '%')); at++) {
+        if (strncmp(at, "%20", 3) == 0 || strncmp(at, "%25", 3) == 0) {
+            *at = at[2] == '0' ? ' ' : '%';
+            memmove(at + 1, at + 3, strlen(at + 3) + 1);
+        }
+    }
+    return plain;
+}
+
 static bool start(struct plugin *plugin, void *data, struct error *error)
 {
     static const struct plugin_service services[] = {
@@ -166,7 +179,7 @@ static bool start(struct plugin *plugin, void *data, struct error *error)
         {.harness = "standard-json", .handler = compile_only},
     };
     struct solc *solc = data;
-    const char *choice = plugin_take_value(plugin, "--solc");
+    const char *choice = unescaped(&solc->arena, plugin_take_value(plugin, "--solc"));
     struct compiler *compiler = solc->compiler = ARENA_NEW(&solc->arena, struct compiler, 1);
     if (!take_options(plugin, solc, error) ||
         !compiler_find(&solc->arena, plugin, choice, compiler, error))

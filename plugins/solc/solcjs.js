@@ -13,6 +13,11 @@ WebAssembly.Table.prototype.set = function (index, entry) {
   set.call(this, index, entry);
 };
 
+// By default V8 optimises so much of solc at once that a short run takes half as long again.
+const v8 = require("v8");
+v8.setFlagsFromString("--wasm-tiering-budget=25000000");
+v8.setFlagsFromString("--wasm-lazy-validation");
+
 const [path, option] = process.argv.slice(1);
 const soljson = require(path);
 // Old builds install handlers that print their own megabytes of source.

@@ -16,7 +16,6 @@
 
 enum {
     DEFAULT_SEQUENCES = 100,
-    MOST_SEQUENCES = 10000,
     EXIT_COMPILER_FAILED = 3,
 };
 
@@ -120,7 +119,7 @@ static bool read_flags(struct diff *diff, struct error *error)
     if (!is_single(diff) && arguments_value(arguments, &output_flag))
         return FAIL(error, "--output is for one input");
     diff->sequences = diff->call_count > 0 ? 0 : DEFAULT_SEQUENCES;
-    return arguments_number(arguments, &sequences_flag, 0, MOST_SEQUENCES, &diff->sequences,
+    return arguments_number(arguments, &sequences_flag, 0, MOST_RANDOM_SEQUENCES, &diff->sequences,
                             error) &&
            arguments_number(arguments, &seed_flag, 0, UINT64_MAX, &diff->seed, error) &&
            read_steps(diff, error);
@@ -311,7 +310,8 @@ static void print_groups(const struct diff *diff)
         }
     }
     if (diff->paths.passed_over > 0)
-        printf("%zu other files are neither sources nor AFL inputs.\n", diff->paths.passed_over);
+        printf("%zu other files are neither sources nor AFL inputs, or links that lead outside.\n",
+               diff->paths.passed_over);
 }
 
 static enum exit_status conclude(const struct diff *diff)

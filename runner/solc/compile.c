@@ -7,12 +7,18 @@
 bool solc_plugin_choice(struct arena *arena, const char *solc, const char *options,
                         struct plugin_choice *choice, struct error *error)
 {
-    if (solc && (!*solc || strchr(solc, ' ')))
-        return FAIL(error, "--solc takes a version, or a path without spaces, not '%s'", solc);
+    if (solc && !*solc)
+        return FAIL(error, "--solc takes a version or a path");
+    /* A plugin's options are split at every space. */
+    struct buffer words = {0};
+    buffer_append_string(&words, "--solc ");
+    for (const char *at = solc ? solc : DEFAULT_SOLC; *at; at++)
+        buffer_printf(&words, *at == ' ' || *at == '%' ? "%%%02x" : "%c", *at);
     choice->path = "solc";
     choice->is_bundled = true;
-    choice->options = arena_printf(arena, "--solc %s%s%s", solc ? solc : DEFAULT_SOLC,
-                                   options ? " " : "", options ? options : "");
+    choice->options =
+        ARENA_JOIN(arena, buffer_string(&words), options ? " " : "", options ? options : "");
+    buffer_free(&words);
     return true;
 }
 

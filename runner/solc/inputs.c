@@ -3,11 +3,14 @@
 #include "isa/evm/keccak.h"
 #include "isa/evm/solidity/case_file.h"
 #include "runner/case/files.h"
+#include "runner/case/finder.h"
 #include "runner/solc/source_files.h"
 
 #include <errno.h>
 #include <fnmatch.h>
 #include <fts.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 enum {
@@ -15,11 +18,6 @@ enum {
 };
 /* Two bytes of size, and the most calldata that the AFL target takes. */
 #define LARGEST_AFL_INPUT (128 * KIB + TRAILER_SIZE)
-
-static bool is_named_like_source(const char *path)
-{
-    return fnmatch("*.sol", path, FNM_CASEFOLD) == 0 || fnmatch("*.yul", path, FNM_CASEFOLD) == 0;
-}
 
 static bool split_at_trailer(struct bytes input, struct bytes *source, struct bytes *calldata)
 {
@@ -35,10 +33,16 @@ static bool split_at_trailer(struct bytes input, struct bytes *source, struct by
     return true;
 }
 
+static bool lies_inside(const FTSENT *entry, const char *folder)
+{
+    char real[PATH_MAX];
+    return realpath(entry->fts_path, real) && path_is_inside(real, folder);
+}
+
 static bool is_input(const FTSENT *entry)
 {
     const char *name = entry->fts_name;
-    if (is_named_like_source(name) || fnmatch("id[:_]*", name, 0) == 0 ||
+    if (path_is_named_like_source(name) || fnmatch("id[:_]*", name, 0) == 0 ||
         fnmatch("crash-*", name, 0) == 0)
         return true;
     struct arena arena = {0};
@@ -70,6 +74,8 @@ bool input_paths_add(struct arena *arena, struct input_paths *paths, const char 
         if (!is_named &&
             (entry->fts_name[0] == '.' || strcmp(entry->fts_name, "node_modules") == 0))
             fts_set(walk, entry, FTS_SKIP);
+        else if (!is_named && kind != FTS_DP && !lies_inside(entry, path))
+            paths->passed_over += fts_set(walk, entry, FTS_SKIP) == 0;
         else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS)
             is_read = FAIL(error, "%s: %s", entry->fts_path, strerror(entry->fts_errno));
         else if (kind == FTS_D || kind == FTS_DP || kind == FTS_DC)
@@ -98,14 +104,21 @@ void context_add_calls(struct arena *arena, solidity_context *context, const str
 solidity_context *input_read(struct arena *arena, const char *path, bool is_afl,
                              struct error *error)
 {
-    struct case_file file = {.path = path, .arena = arena};
-    if (!file_read(arena, path, &file.contents, error))
-        return NULL;
+    struct bytes contents;
+    return file_read_at_most(LARGEST_SOURCES, arena, path, &contents, error)
+               ? input_of_bytes(arena, path, contents, is_afl, error)
+               : NULL;
+}
+
+solidity_context *input_of_bytes(struct arena *arena, const char *path, struct bytes contents,
+                                 bool is_afl, struct error *error)
+{
+    struct case_file file = {.path = path, .contents = contents, .arena = arena};
     uint8_t hash[WORD_SIZE];
     struct bytes calldata = {hash, sizeof hash};
     word_store(hash, keccak256(file.contents));
-    is_afl |=
-        split_at_trailer(file.contents, &file.contents, &calldata) || !is_named_like_source(path);
+    is_afl |= split_at_trailer(file.contents, &file.contents, &calldata) ||
+              !path_is_named_like_source(path);
     struct sources sources;
     if (!source_files_gather(arena, path, solidity_file_source(file.contents), &sources, error))
         return NULL;

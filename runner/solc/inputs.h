@@ -7,7 +7,7 @@
 struct input_paths {
     const char **items;
     size_t count;
-    size_t passed_over; /* files in folders that are none of the above */
+    size_t passed_over; /* files in folders that are none of the above, or lie outside */
     bool has_folder;
 };
 
@@ -19,6 +19,10 @@ bool input_paths_add(struct arena *arena, struct input_paths *paths, const char 
  * AFL's if `is_afl`, if it has the trailer, or if it is not named like a source. */
 solidity_context *input_read(struct arena *arena, const char *path, bool is_afl,
                              struct error *error);
+
+/* The same, for `contents` that stand for the file. */
+solidity_context *input_of_bytes(struct arena *arena, const char *path, struct bytes contents,
+                                 bool is_afl, struct error *error);
 
 /* Adds a sequence that deploys without arguments and makes those calls. */
 void context_add_calls(struct arena *arena, solidity_context *context, const struct bytes *calls,

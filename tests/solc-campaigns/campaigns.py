@@ -17,17 +17,27 @@ from pathlib import Path
 
 # What to generate, the compiler, and perhaps another for the plain build.
 OLD = ["yul:0.8.16", "solidity:0.8.8:0.8.39", "solidity:0.8.33"]
-# Name, the version that fixed it, and a pattern for the shrunk file.
+# Name, the last version that has it, the version that fixed it, and a pattern for the shrunk file.
 KNOWN_BUGS = [
-    ("KeccakCaching", "0.8.3", r"keccak256"),
-    ("UserDefinedValueTypesBug", "0.8.9", r"type U is"),
-    ("DirtyBytesArrayToStorage", "0.8.15", r"\bbytes\b"),
-    ("AbiReencodingHeadOverflowWithStaticArrayCleanup", "0.8.16", r"calldata"),
-    ("StorageWriteRemovalBeforeConditionalTermination", "0.8.17", r"\b(return|stop)\("),
-    ("FullInlinerNonExpressionSplitArgumentEvaluationOrder", "0.8.21", r"steps=\w*i"),
-    ("MissingSideEffectsOnSelectorAccess", "0.8.21", r"\.selector"),
-    ("VerbatimInvalidDeduplication", "0.8.23", r"verbatim"),
-    ("TransientStorageClearingHelperCollision", "0.8.34", r"\btransient s"),
+    ("TupleAssignmentMultiStackSlotComponents", "0.6.5", "0.6.6", r", [,)]"),
+    ("ImplicitConstructorCallvalueCheck", "0.6.7", "0.6.8", r"deploy.*\n//   value"),
+    ("MissingEscapingInFormatting", "0.6.7", "0.6.8", r"\\\\"),
+    ("UsingForCalldata", "0.6.9", "0.6.10", r"using L"),
+    ("DynamicArrayCleanup", "0.7.2", "0.7.3", r"\[\]"),
+    ("EmptyByteArrayCopy", "0.7.3", "0.7.4", r"\b(bytes|string)\b"),
+    ("KeccakCaching", "0.8.2", "0.8.3", r"keccak256"),
+    ("UserDefinedValueTypesBug", "0.8.8", "0.8.9", r"type U is"),
+    ("AbiEncodeCallLiteralAsFixedBytesBug", "0.8.12", "0.8.13", r"encodeCall"),
+    ("NestedCalldataArrayAbiReencodingSizeValidation", "0.8.13", "0.8.14", r"malformed calldata"),
+    ("InlineAssemblyMemorySideEffects", "0.8.14", "0.8.15", r"assembly.*mstore"),
+    ("DirtyBytesArrayToStorage", "0.8.14", "0.8.15", r"\b(bytes|string)\b"),
+    ("AbiReencodingHeadOverflowWithStaticArrayCleanup", "0.8.15", "0.8.16", r"\] calldata"),
+    ("StorageWriteRemovalBeforeConditionalTermination", "0.8.16", "0.8.17", r"\b(return|stop)\("),
+    ("FullInlinerNonExpressionSplitArgumentEvaluationOrder", "0.8.20", "0.8.21", r"steps=\w*i"),
+    ("MissingSideEffectsOnSelectorAccess", "0.8.20", "0.8.21", r"\.selector"),
+    ("VerbatimInvalidDeduplication", "0.8.22", "0.8.23", r"verbatim"),
+    ("TransientStorageClearingHelperCollision", "0.8.33", "0.8.34", r"\btransient s"),
+    ("InheritanceOrderReversalOnStorageEndWarning", "0.8.35", "0.8.36", r"layout at"),
 ]
 FEWEST_BUGS = 3
 LEAST_COMPILED = 0.95
@@ -84,13 +94,16 @@ def diverges(runner: str, finding: Path, version: str, reference: str) -> bool:
     return subprocess.run(command, capture_output=True).returncode == 1
 
 
+def numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
 def known_bug(runner: str, finding: Path, version: str) -> str | None:
-    for name, fixed, pattern in KNOWN_BUGS:
-        patch = int(fixed.split(".")[2])
+    for name, last, fixed, pattern in KNOWN_BUGS:
         if (
-            int(version.split(".")[2]) < patch
+            numbers(version) <= numbers(last)
             and re.search(pattern, finding.read_text())
-            and diverges(runner, finding, f"0.8.{patch - 1}", fixed)
+            and diverges(runner, finding, last, fixed)
             and not diverges(runner, finding, fixed, fixed)
         ):
             return name

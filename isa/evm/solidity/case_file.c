@@ -10,31 +10,19 @@
 enum {
     FORMAT_VERSION = 1,
     SEQUENCES_BY_DEFAULT = 32,
-    MOST_RANDOM_SEQUENCES = 10000,
+    MOST_CALLS = 50 * 1000,
+    MOST_BUILDS = 64,
 };
 
 struct bytes solidity_file_source(struct bytes contents)
 {
-    for (size_t at = 0; at < contents.size; at++) {
-        struct text rest = text_after(text_of_bytes(contents), at);
-        if ((at == 0 || contents.data[at - 1] == '\n' || contents.data[at - 1] == '\r' ||
-             contents.data[at - 1] == ' ' || contents.data[at - 1] == '\t') &&
-            text_take_prefix(&rest, MARKER))
-            return (struct bytes){contents.data, at};
+    for (struct text rest = text_of_bytes(contents); rest.size > 0;) {
+        struct text comment = text_trim(source_take_line(&rest));
+        const char *start = comment.data;
+        if (text_take_prefix(&comment, MARKER))
+            return (struct bytes){contents.data, (const uint8_t *)start - contents.data};
     }
     return contents;
-}
-
-/* With its ending, which is LF, CRLF or CR. */
-static struct text take_line(struct text *rest)
-{
-    struct text line = {rest->data, 0};
-    while (rest->size > 0 && rest->data[0] != '\n' && rest->data[0] != '\r')
-        *rest = text_after(*rest, 1);
-    text_take_prefix(rest, "\r");
-    text_take_prefix(rest, "\n");
-    line.size = rest->data - line.data;
-    return line;
 }
 
 /* Leaves what follows the keyword in `line`. It is empty for a blank line or a remark. */
@@ -77,7 +65,8 @@ struct reader {
     struct test_case *test;
     solidity_behaviour *expected;
     solidity_step *step; /* the latest */
-    bool is_exact;       /* a result that lists no logs, say, expects none */
+    size_t call_count;
+    bool is_exact; /* a result that lists no logs, say, expects none */
 };
 
 static void add_step(struct reader *reader, solidity_call *call, bool is_deployment)
@@ -128,6 +117,8 @@ static bool read_result(struct reader *reader, struct text result, struct error 
 static bool read_call(struct reader *reader, struct text line, bool is_deployment,
                       struct error *error)
 {
+    if (reader->call_count++ == MOST_CALLS)
+        return FAIL(error, "there are more than %d calls", MOST_CALLS);
     struct text result = take_result(&line);
     solidity_call *call = NEW_SOLIDITY(reader->arena, call);
     struct bytes data;
@@ -149,6 +140,8 @@ static bool read_builds(struct reader *reader, struct text names, bool is_baseli
             return false;
         if ((build.pipeline == PIPELINE_YUL) != (bool)reader->context->is_yul)
             return FAIL(error, "Yul is built by yul, and Solidity by legacy or ir");
+        if (reader->context->n_builds == MOST_BUILDS)
+            return FAIL(error, "there are more than %d builds", MOST_BUILDS);
         if (is_baseline)
             reader->context->baseline = (char *)build_name(reader->arena, build);
         else
@@ -240,17 +233,21 @@ bool solidity_file_read_calls(const struct case_file *file, solidity_context *co
     *expected = NULL;
     if (!text_take_prefix(&rest, MARKER))
         return true;
-    for (; source.size > 0; number++)
-        take_line(&source);
+    if (file->contents.size > LARGEST_SOURCES)
+        return FAIL(error, "%s: it is larger than %zu MiB", file->path, LARGEST_SOURCES / MIB);
+    while (source.size > 0) {
+        struct text line = source_take_line(&source);
+        number += line.data[line.size - 1] == '\n' || line.data[line.size - 1] == '\r';
+    }
     uint64_t version = 0;
-    if (!read_number(text_trim(take_line(&rest)), UINT64_MAX, &version, error) ||
+    if (!read_number(text_trim(source_take_line(&rest)), UINT64_MAX, &version, error) ||
         version != FORMAT_VERSION)
         return FAIL(error, "%s:%u: this runner reads '" MARKER " %d'", file->path, number,
                     FORMAT_VERSION);
     *expected = NEW_SOLIDITY(file->arena, behaviour);
-    struct reader reader = {file->arena, context, test, *expected, NULL, false};
+    struct reader reader = {file->arena, context, test, .expected = *expected};
     for (number++; rest.size > 0; number++)
-        if (!read_line(&reader, take_line(&rest), error))
+        if (!read_line(&reader, source_take_line(&rest), error))
             return FAIL_AT(error, "%s:%u: ", file->path, number);
     return true;
 }
@@ -376,7 +373,7 @@ static size_t rewrite_calls(struct buffer *out, struct text rest,
     size_t runs = 0;
     size_t step = 0;
     while (rest.size > 0) {
-        struct text whole = take_line(&rest);
+        struct text whole = source_take_line(&rest);
         struct text arguments = whole;
         struct text keyword = take_keyword(&arguments);
         bool is_call = text_equals(keyword, "call");

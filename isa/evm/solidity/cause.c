@@ -6,18 +6,22 @@
 #include <ctype.h>
 
 enum {
-    LONGEST_GIST = 100
+    LONGEST_GIST = 100,
+    TIERS = 3,
 };
 
 /* Words that say something of a bug if shrinking could not remove them. A bug that needs a rare
- * part of the language shows beside many common ones, so only the first row that applies names it.
+ * part of the language shows beside many common ones, so only the first tier that applies names it.
  */
-static const char *const telling_words[] = {
-    "transient immutable type selector encodeCall layout using modifier super try "
-    "verbatim_1i_1o",
-    "assembly calldata mapping struct bytes string delete push pop encode encodePacked decode emit",
-    "for while switch leave keccak256 mload mstore8 mcopy tload tstore staticcall byte signextend "
-    "exp sar sdiv smod addmod mulmod",
+static const char *const telling_words[][TIERS] = {
+    {"transient immutable type selector encodeCall layout using modifier super try",
+     "assembly calldata mapping struct bytes string delete push pop encode encodePacked decode "
+     "emit",
+     "for while"},
+    /* In Yul. */
+    {"verbatim_1i_1o keccak256", "stop return leave break continue",
+     "for switch mload mstore8 mcopy tload tstore staticcall byte signextend exp sar sdiv smod "
+     "addmod mulmod"},
 };
 
 static const char topic_words[] =
@@ -82,10 +86,10 @@ static void append_telling_words(struct arena *arena, struct buffer *out,
                                  const solidity_context *context)
 {
     const char *separator = ", with ";
-    for (size_t row = 0, size = out->size; row < COUNT_OF(telling_words) && out->size == size;
-         row++) {
-        struct text words = text_of(telling_words[row]);
-        for (uint64_t used = words_used(arena, context, telling_words[row]); used; used >>= 1) {
+    for (size_t row = 0, size = out->size; row < TIERS && out->size == size; row++) {
+        const char *list = telling_words[context->is_yul != 0][row];
+        struct text words = text_of(list);
+        for (uint64_t used = words_used(arena, context, list); used; used >>= 1) {
             struct text word = text_take_word(&words);
             if (used & 1) {
                 buffer_printf(out, "%s%.*s", separator, TEXT_ARGUMENTS(word));

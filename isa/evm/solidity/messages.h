@@ -22,7 +22,8 @@ typedef Solidity__Step solidity_step;
 #define RESULT_ABSENT SOLIDITY__RESULT__ABSENT
 
 enum {
-    SENDER_COUNT = 3
+    SENDER_COUNT = 3,
+    MOST_RANDOM_SEQUENCES = 10 * 1000,
 };
 
 /* An empty message, as in NEW_SOLIDITY(arena, step). */

@@ -5,6 +5,9 @@
 #include "isa/case.h"
 #include "isa/support/buffer.h"
 
+/* Of a file and its imports together. */
+#define LARGEST_SOURCES (4 * MIB)
+
 /* The first is the main one; the rest are what it imports. */
 struct sources {
     struct source {
@@ -16,8 +19,12 @@ struct sources {
 };
 
 /* Uses all of `file` but `emit`. `include` is given an absolute path for a relative import, and
- * otherwise the import as it is written. */
+ * otherwise the import as it is written. The names say nothing of where the project lies, since
+ * they end up in metadata and in findings. */
 bool sources_gather(const struct case_file *file, struct sources *sources, struct error *error);
 
 /* As one file. */
 void sources_write(struct buffer *out, const struct sources *sources);
+
+/* With its ending, which is LF, CRLF or CR. */
+struct text source_take_line(struct text *rest);

@@ -33,7 +33,7 @@ static bool skip_space(struct text *rest)
                                                         : 0;
         if (size == 0)
             break;
-        has_newline |= memchr(rest->data, '\n', size) != NULL;
+        has_newline |= memchr(rest->data, '\n', size) || memchr(rest->data, '\r', size);
         *rest = text_after(*rest, size);
     }
     return has_newline;
@@ -49,6 +49,8 @@ static size_t string_size(struct text rest)
 
 static size_t symbol_size(struct text rest)
 {
+    if (rest.size < 2 || !strchr("<>=&|+-*", rest.data[1]))
+        return 1;
     struct text symbols = text_of("<<= >>= := -> => == != <= >= && || ++ -- ** << >> += -= *= /= "
                                   "%= &= |= ^=");
     for (struct text symbol; (symbol = text_take_word(&symbols)).size > 0;)
@@ -94,18 +96,27 @@ static void match_brackets(struct arena *arena, struct tokens *tokens)
     }
 }
 
+/* With no `items`, it only counts them. */
+static size_t scan(struct text rest, struct token *items)
+{
+    size_t count = 0;
+    for (bool starts_line; starts_line = skip_space(&rest), rest.size > 0; count++) {
+        struct token token = next_token(rest);
+        token.starts_line = starts_line || count == 0;
+        rest = text_after(rest, token.text.size);
+        if (items)
+            items[count] = token;
+    }
+    if (items)
+        items[count] = (struct token){TOKEN_END, rest, 0, true};
+    return count;
+}
+
 struct tokens tokens_of(struct arena *arena, struct text source)
 {
-    struct tokens tokens = {.source = source};
-    struct text rest = source;
-    for (bool starts_line; starts_line = skip_space(&rest), rest.size > 0;) {
-        struct token token = next_token(rest);
-        token.starts_line = starts_line || tokens.count == 0;
-        rest = text_after(rest, token.text.size);
-        ARENA_APPEND(arena, tokens.items, tokens.count, token);
-    }
-    ARENA_APPEND(arena, tokens.items, tokens.count, (struct token){TOKEN_END, rest, 0, true});
-    tokens.count--;
+    struct tokens tokens = {.source = source, .count = scan(source, NULL)};
+    tokens.items = arena_allocate(arena, (tokens.count + 1) * sizeof *tokens.items);
+    scan(source, tokens.items);
     match_brackets(arena, &tokens);
     return tokens;
 }
@@ -113,6 +124,12 @@ struct tokens tokens_of(struct arena *arena, struct text source)
 bool token_is(const struct tokens *tokens, size_t index, const char *text)
 {
     return index < tokens->count && text_equals(tokens->items[index].text, text);
+}
+
+bool tokens_are_alike(const struct tokens *tokens, size_t left, size_t right)
+{
+    return bytes_equal(bytes_of_text(tokens->items[left].text),
+                       bytes_of_text(tokens->items[right].text));
 }
 
 bool tokens_contain(const struct tokens *tokens, const char *text)

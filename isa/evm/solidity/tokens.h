@@ -33,6 +33,7 @@ struct tokens tokens_of(struct arena *arena, struct text source);
 
 /* False for a place outside the tokens, such as the one before the first. */
 bool token_is(const struct tokens *tokens, size_t index, const char *text);
+bool tokens_are_alike(const struct tokens *tokens, size_t left, size_t right);
 bool tokens_contain(const struct tokens *tokens, const char *text);
 /* `choices` has spaces between them. */
 bool token_is_one_of(const struct tokens *tokens, size_t index, const char *choices);

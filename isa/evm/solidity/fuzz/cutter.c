@@ -115,12 +115,6 @@ static void merge_contracts(struct pass *pass)
     }
 }
 
-static bool is_same_token(const struct tokens *tokens, size_t left, size_t right)
-{
-    return bytes_equal(bytes_of_text(tokens->items[left].text),
-                       bytes_of_text(tokens->items[right].text));
-}
-
 static bool declares_name(const struct tokens *tokens, size_t at)
 {
     return at > 0 && tokens->items[at].kind == TOKEN_WORD &&
@@ -148,7 +142,7 @@ static bool delete_name(struct pass *pass, size_t name)
     const char *kept = tokens->source.data;
     bool splits_kept_line = false;
     for (size_t at = 0; at < tokens->count; at++) {
-        if (!is_same_token(tokens, at, name))
+        if (!tokens_are_alike(tokens, at, name))
             continue;
         struct span span = statement_around(pass, at);
         struct text cut = tokens_text(tokens, span.first, span.end);
@@ -272,7 +266,7 @@ static bool drop_parameter(struct pass *pass, size_t name, size_t index)
     const struct tokens *tokens = &pass->tokens;
     struct tokens edited = *tokens;
     for (size_t at = tokens->count; at-- > 0;) {
-        if (!token_is(&edited, at + 1, "(") || !is_same_token(tokens, at, name))
+        if (!token_is(&edited, at + 1, "(") || !tokens_are_alike(tokens, at, name))
             continue;
         struct span item = with_comma(&edited, list_item(&edited, at + 1, index));
         if (span_splits_kept_line(&edited, item))

@@ -302,7 +302,9 @@ static const char *constructed(struct draft *draft, const struct type *type)
     }
     if (type->length == 0)
         return fill(draft, type, "new $T($u % 5)");
-    if (!is_value_type(type->members[0]))
+    /* Before 0.8, a list of addresses could be one of payable ones, which does not convert. */
+    if (!is_value_type(type->members[0]) ||
+        (type->members[0]->kind == TYPE_ADDRESS && !since(draft, 8, 0)))
         return fill(draft, type, "(new $T[](1))[0]");
     for (size_t i = 0; i < type->length; i++)
         list = listed(draft, list, leaf(draft, type->members[0]));

@@ -70,7 +70,8 @@ static const char *slice_of(struct draft *draft, const char *array)
 static const char *alias(struct draft *draft)
 {
     struct place place = find_place(draft, TO_READ, is_reference, NULL);
-    if (!place.text || place.may_dangle || !has_room(draft, 2))
+    if (!place.text || place.may_dangle || !has_room(draft, 2) ||
+        (place.location == IN_CALLDATA && !since(draft, 6, 9)))
         return NULL;
     if (place.location == IN_CALLDATA && can_grow(place.type) &&
         has_fixed_size(place.type->members[0]) && since(draft, 8, 0) && one_in(draft, 2))

@@ -166,7 +166,7 @@ struct text source_tidied(struct arena *arena, struct text source)
             out.size--;
             indent = 0;
         }
-        buffer_printf(&out, "%*s", indent > 0 ? 4 * indent : 0, "");
+        buffer_printf(&out, "%*s", indent > 0 && indent < DEEPEST_BLOCK ? 4 * indent : 0, "");
         depth += append_line(&out, line);
     }
     return text_of(text_taken_from(arena, &out));

@@ -148,7 +148,8 @@ static const struct type *draw_mapping(struct draft *draft)
     struct type type = {.kind = TYPE_MAPPING, .member_count = 1};
     type.key = one_in(draft, 6) ? &string_type : any_value_type(draft);
     type.key = type.key->kind == TYPE_WRAPPER ? type.key->members[0] : type.key;
-    type.key = type.key->kind == TYPE_FUNCTION ? &uint256_type : type.key;
+    if (type.key->kind == TYPE_FUNCTION || (type.key->kind == TYPE_ENUM && !since(draft, 6, 3)))
+        type.key = &uint256_type;
     type.members[0] = draft->types[draw(draft, draft->type_count)];
     type.name = TEXT(draft, "mapping(%s => %s)", type.key->name, type.members[0]->name);
     return lasting(draft, type);

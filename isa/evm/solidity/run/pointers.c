@@ -2,7 +2,8 @@
 
 enum {
     MOST_PLACES = 256,
-    DEEPEST_TYPE = 12, /* a struct may hold an array of itself */
+    DEEPEST_STRUCT = 32,
+    MOST_ATTRIBUTES = 8,
 };
 
 static const char *const layout_names[] = {
@@ -15,7 +16,9 @@ static bool is_internal_function_type(const struct tokens *tokens, size_t at)
     if (!token_is(tokens, at, "function") || !token_is(tokens, at + 1, "("))
         return false;
     size_t next = tokens->items[at + 1].partner + 1;
-    while (token_is_one_of(tokens, next, "internal pure view payable constant"))
+    for (size_t end = next + MOST_ATTRIBUTES; next < smaller_of(end, tokens->count) &&
+                                              tokens->items[next].kind == TOKEN_WORD &&
+                                              !token_is_one_of(tokens, next, "external returns");)
         next++;
     /* Before 0.6, a fallback function began in the same way. */
     return !token_is_one_of(tokens, next, "external {");
@@ -40,6 +43,7 @@ struct survey {
     struct arena *arena;
     struct pointer_map *map;
     const json_t *types;
+    json_t *holders;
     enum evm_space space;
 };
 
@@ -62,18 +66,33 @@ static bool is_pointer(const char *type_name)
     return text_take_prefix(&name, "t_function_internal");
 }
 
-static bool holds_pointer(const json_t *types, const char *name, unsigned depth)
+static bool names_holder(const json_t *holders, const json_t *object, const char *key)
 {
-    const json_t *type = json_object_get(types, name);
-    if (!type || depth > DEEPEST_TYPE)
-        return false;
-    size_t index;
-    const json_t *member;
-    json_array_foreach(
-        json_object_get(type, "members"), index,
-        member) if (holds_pointer(types, string_in(member, "type"), depth + 3)) return true;
-    return is_pointer(name) || holds_pointer(types, string_in(type, "base"), depth + 1) ||
-           holds_pointer(types, string_in(type, "value"), depth + 1);
+    return json_object_get(holders, string_in(object, key));
+}
+
+static bool has_holder_inside(const json_t *holders, const json_t *type)
+{
+    const json_t *members = json_object_get(type, "members");
+    for (size_t i = 0; i < json_array_size(members); i++)
+        if (names_holder(holders, json_array_get(members, i), "type"))
+            return true;
+    return names_holder(holders, type, "base") || names_holder(holders, type, "value");
+}
+
+/* The types that are pointers or have one inside, as keys. A struct may hold an array of itself. */
+static json_t *holders_among(const json_t *types)
+{
+    json_t *holders = json_object();
+    for (size_t known = SIZE_MAX; known != json_object_size(holders);) {
+        known = json_object_size(holders);
+        const char *name;
+        const json_t *type;
+        json_object_foreach ((json_t *)types, name, type)
+            if (is_pointer(name) || has_holder_inside(holders, type))
+                json_object_set_new(holders, name, json_true());
+    }
+    return holders;
 }
 
 static void add_place(const struct survey *survey, struct word first, struct word count,
@@ -84,7 +103,8 @@ static void add_place(const struct survey *survey, struct word first, struct wor
                  (struct pointer_place){survey->space, first, count, mask});
 }
 
-static void survey_variables(const struct survey *survey, const json_t *variables, struct word base)
+static void survey_variables(const struct survey *survey, const json_t *variables, struct word base,
+                             unsigned depth)
 {
     size_t index;
     const json_t *variable;
@@ -95,13 +115,14 @@ static void survey_variables(const struct survey *survey, const json_t *variable
         const json_t *members = json_object_get(type, "members");
         struct word slot = word_add(base, number_in(variable, "slot"));
         uint64_t offset = json_integer_value(json_object_get(variable, "offset"));
-        if (!holds_pointer(survey->types, name, 0))
+        if (!json_object_get(survey->holders, name))
             continue;
         bool is_in_place = strcmp(string_in(type, "encoding"), "inplace") == 0;
         if (is_pointer(name)) {
-            add_place(survey, slot, word_of(1), word_shift_left(word_of(UINT64_MAX), 8 * offset));
-        } else if (members && survey->map->place_count < MOST_PLACES) {
-            survey_variables(survey, members, slot);
+            add_place(survey, slot, word_of(1),
+                      word_shift_left(word_of(UINT64_MAX), 8 * (offset % WORD_SIZE)));
+        } else if (members && depth < DEEPEST_STRUCT && survey->map->place_count < MOST_PLACES) {
+            survey_variables(survey, members, slot, depth + 1);
         } else if (is_in_place) {
             add_place(survey, slot, word_shift_right(number_in(type, "numberOfBytes"), 5),
                       WORD_MAX);
@@ -133,8 +154,10 @@ struct pointer_map pointer_map_of(struct arena *arena, enum pointer_use use,
         return map;
     for (enum evm_space space = EVM_STORAGE; space <= EVM_TRANSIENT; space++) {
         const json_t *layout = json_object_get(main, layout_names[space]);
-        struct survey survey = {arena, &map, json_object_get(layout, "types"), space};
-        survey_variables(&survey, json_object_get(layout, "storage"), WORD_ZERO);
+        const json_t *types = json_object_get(layout, "types");
+        struct survey survey = {arena, &map, types, holders_among(types), space};
+        survey_variables(&survey, json_object_get(layout, "storage"), WORD_ZERO, 0);
+        json_decref(survey.holders);
         /* A compiler too old to give a layout. */
         if (!layout && space == EVM_STORAGE) {
             add_place(&survey, WORD_ZERO, WORD_MAX, WORD_MAX);
