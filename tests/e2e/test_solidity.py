@@ -45,6 +45,8 @@ def native(fake_plugin):
         code = re.search(kind + r" (\w+)", source["content"])[1]
         while code == "hang":
             pass
+        if code == "memory":
+            sys.exit("terminate called after throwing an instance of 'std::bad_alloc'")
         if code == "crash":
             os.abort()
         errors = {
@@ -99,6 +101,7 @@ def test_each_kind_of_effect_is_compared(native, write, plain, optimized, field)
         ("syntax", "syntax", 2, "COMPILE_ERROR"),
         ("00", "ice", 3, "INTERNAL_ERROR"),
         ("00", "crash", 3, "INTERNAL_ERROR"),
+        ("00", "memory", 2, "NOT_CHECKED"),
         ("00", "hang", 3, "INTERNAL_ERROR"),
         ("deep", "00", 2, "NOT_CHECKED"),
         # Gas, stored after arithmetic; a loop that an optimiser removes; and a load from afar.
@@ -260,37 +263,30 @@ def test_the_suite_passes_on_solc(runner):
     assert set(done.verdicts.values()) == {"PASS"}, done.stdout
 
 
-HARMLESS = """
-    contract Child { uint public n = 1; }
-    contract C {
-        uint8 before = 1;
-        function() internal returns (uint) pointer = one;
-        mapping(uint => function() internal returns (uint)) pointers;
-        uint immutable start = 5;
-        function one() internal returns (uint) { return 1; }
-        function two() internal returns (uint) { return 2; }
-        function point(uint key) external returns (uint) {
-            pointers[key] = pointer = two;
-            return pointers[key]();
-        }
-        function gas() external view returns (bool) { return gasleft() % 2 == 0; }
-        function size() external view returns (uint) { return address(this).code.length; }
-        function hash() external view returns (bytes32) { return address(this).codehash; }
-        function code() external pure returns (uint) { return type(Child).creationCode.length; }
-        function peek() external returns (uint word) {
-            assembly { codecopy(0, 9, 32) word := mload(0) }
-        }
-        function salted(bytes32 salt) external returns (Child) { return new Child{salt: salt}(); }
-        function panic(uint a) external pure returns (uint) { return 1 / (a - a) + (0 - (a | 1)); }
-    }
-"""
+SAMPLES = ROOT / "tests/solc-campaigns"
 
 
-def test_what_settings_may_change_is_no_mismatch(write):
-    builds = ("--build", "legacy", "--build", "legacy+opt", "--build", "ir+opt")
-    done = diff(write("a.sol", HARMLESS), *builds, "--jobs", 1)
-    assert done.status == 0, done.stdout
-    assert len(re.findall(r"same as legacy in \d+ calls; \d+ set aside", done.stdout)) == 2
+def test_what_settings_may_change_is_no_mismatch():
+    files = [SAMPLES / f"ordinary/{name}.sol" for name in ("code", "memory", "order", "pointers")]
+    builds = ("--build", "legacy", "--build", "legacy+opt", "--build", "ir")
+    done = diff(*files, *builds, "--verbose", "--sequences", 30, "--jobs", 1)
+    assert set(verdicts(done).values()) == {"OK"}, done.stdout
+    for excuse in "code", "in memory", "which check fails":
+        assert re.search(rf"same as legacy in \d+ calls; \d+ set aside, as .*{excuse}", done.stdout)
+
+
+@pytest.mark.slow
+def test_ordinary_contracts_match_in_every_build():
+    done = diff(SAMPLES / "ordinary")
+    assert set(verdicts(done).values()) == {"OK"}, done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", sorted((SAMPLES / "bugs").iterdir()), ids=lambda path: path.stem)
+def test_a_listed_bug_is_reported_given_the_versions_on_its_first_line(path):
+    versions = path.read_text().splitlines()[0].removeprefix("// solc ").split()
+    done = diff(path, *(word for version in versions for word in ("--solc", version)))
+    assert done.status == 1, done.stdout
 
 
 @pytest.fixture
@@ -318,6 +314,7 @@ def faulty_solc(write, runner):
 
 def test_ordinary_code_hides_no_mismatch(write, faulty_solc):
     """Each call creates and calls a contract, copies a string from code, and stores a pointer."""
+    write("foundry.toml", "")
     write("lib/child.sol", "contract Child { uint public n; constructor(uint a) { n = a; } }")
     source = write(
         "src/a.sol",
@@ -341,6 +338,26 @@ def test_ordinary_code_hides_no_mismatch(write, faulty_solc):
     assert done.status == 1
     assert "  test()\n" in done.stdout
     assert "storage 0=41 #1:0=41\n" in done.stdout
+
+
+def test_a_fault_is_found_behind_a_hard_check_and_in_any_contract(write, faulty_solc):
+    source = """
+        contract Vault {
+            bool isOpen;
+            function open(uint key) external { if (key * 3 == 1e9 + 2) isOpen = true; }
+            function take(uint a, uint b) external view returns (uint) {
+                require(isOpen);
+                require(b == a + 123456);
+                return (41);
+            }
+        }
+        contract Last {}
+    """
+    builds = ("--build", "legacy", "--build", "legacy+opt", "--jobs", 1)
+    done = diff(write("a.sol", source), "--solc", faulty_solc("(41)", "(42)"), *builds)
+    assert done.status == 1
+    assert "After these calls to Vault:" in done.stdout
+    assert "  open(333333334)" in done.stdout
 
 
 def test_the_fault_in_the_findings_is_still_there(write):

@@ -235,6 +235,8 @@ bool solidity_file_read_calls(const struct case_file *file, solidity_context *co
         return true;
     if (file->contents.size > LARGEST_SOURCES)
         return FAIL(error, "%s: it is larger than %zu MiB", file->path, LARGEST_SOURCES / MIB);
+    if (!line_reader_open_file(&(struct line_reader){0}, file->path, file->contents, error))
+        return false;
     while (source.size > 0) {
         struct text line = source_take_line(&source);
         number += line.data[line.size - 1] == '\n' || line.data[line.size - 1] == '\r';

@@ -98,6 +98,14 @@ static bool take_quoted(struct text *rest, struct text *contents, struct error *
     return true;
 }
 
+static bool is_signature(struct text item)
+{
+    for (size_t i = 0; i < item.size; i++)
+        if (!isalnum((uint8_t)item.data[i]) && !strchr("_$.,()[]", item.data[i]))
+            return false;
+    return text_contains(item, "(") && item.data[item.size - 1] == ')';
+}
+
 static bool read_item(struct text *rest, struct buffer *out, struct text *signature,
                       struct error *error)
 {
@@ -117,7 +125,7 @@ static bool read_item(struct text *rest, struct buffer *out, struct text *signat
         item.size++;
     *rest = text_after(*rest, item.size);
     struct word word = word_of(text_equals(item, "true"));
-    if (text_contains(item, "(") && item.data[item.size - 1] == ')') {
+    if (is_signature(item)) {
         *signature = out->size == 0 ? item : *signature;
         word_store(bytes, keccak256(bytes_of_text(item)));
         buffer_append(out, bytes, ABI_SELECTOR_SIZE);

@@ -3,8 +3,7 @@ library Math {
 }
 abstract contract Owned {
     address public owner = msg.sender;
-    error NotOwner(address who);
-    modifier onlyOwner() { if (msg.sender != owner) revert NotOwner(msg.sender); _; }
+    modifier onlyOwner() { require(msg.sender == owner, "not the owner"); _; }
 }
 contract Token is Owned {
     enum Phase { Closed, Open }
