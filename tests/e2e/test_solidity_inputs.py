@@ -117,7 +117,7 @@ CALLS = "{}\n// ---- lockstep 1\n"
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (" " * (4 * MIB + 1), "4 MiB"),
+        ("a" * (4 * MIB + 1), "4 MiB"),
         ("".join(f"==== Source: {n} ====\n" for n in range(4097)), "more than 4096 sources"),
         ("==== Source: a ====\n==== Source: a ====\n", "two sources are named 'a'"),
         (f"==== Source: {'a' * 1025} ====\n", "longer than 1024 bytes"),
