@@ -30,7 +30,7 @@ KNOWN_BUGS = [
     ("AbiEncodeCallLiteralAsFixedBytesBug", "0.8.12", "0.8.13", r"encodeCall"),
     ("NestedCalldataArrayAbiReencodingSizeValidation", "0.8.13", "0.8.14", r"malformed calldata"),
     ("InlineAssemblyMemorySideEffects", "0.8.14", "0.8.15", r"assembly.*mstore"),
-    ("DirtyBytesArrayToStorage", "0.8.14", "0.8.15", r"\b(bytes|string)\b"),
+    ("DirtyBytesArrayToStorage", "0.8.14", "0.8.15", r"// cause .*(new item|with (?!.*encode))"),
     ("AbiReencodingHeadOverflowWithStaticArrayCleanup", "0.8.15", "0.8.16", r"\] calldata"),
     ("StorageWriteRemovalBeforeConditionalTermination", "0.8.16", "0.8.17", r"\b(return|stop)\("),
     ("FullInlinerNonExpressionSplitArgumentEvaluationOrder", "0.8.20", "0.8.21", r"steps=\w*i"),
@@ -38,6 +38,11 @@ KNOWN_BUGS = [
     ("VerbatimInvalidDeduplication", "0.8.22", "0.8.23", r"verbatim"),
     ("TransientStorageClearingHelperCollision", "0.8.33", "0.8.34", r"\btransient s"),
     ("InheritanceOrderReversalOnStorageEndWarning", "0.8.35", "0.8.36", r"layout at"),
+]
+# Likewise, what the list leaves out. These are named, and not counted.
+UNLISTED = [
+    ("An empty string in storage encodes with a spare word", "0.8.14", "0.8.15", r"abi\.encode"),
+    ("Legacy code stores a calldata array unchecked", "0.8.31", "0.8.33", r"malformed calldata"),
 ]
 FEWEST_BUGS = 3
 LEAST_COMPILED = 0.95
@@ -99,7 +104,7 @@ def numbers(version: str) -> list[int]:
 
 
 def known_bug(runner: str, finding: Path, version: str) -> str | None:
-    for name, last, fixed, pattern in KNOWN_BUGS:
+    for name, last, fixed, pattern in KNOWN_BUGS + UNLISTED:
         if (
             numbers(version) <= numbers(last)
             and re.search(pattern, finding.read_text())
@@ -131,7 +136,7 @@ def main() -> int:
         for finding in fuzz(options.runner, folder, flags + common).findings:
             name = known_bug(options.runner, finding, version)
             print(f"{name or 'Not identified'}: {finding}", flush=True)
-            bugs |= {name} - {None}
+            bugs |= {name} & {bug[0] for bug in KNOWN_BUGS}
     if options.old:
         print(f"{len(bugs)} bugs of the public list were found again.")
         is_sound = len(bugs) >= FEWEST_BUGS
