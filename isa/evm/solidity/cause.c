@@ -53,7 +53,13 @@ static const char *gist_of_failure(struct arena *arena, const char *message)
         buffer_printf(&out, "%.*s ", (int)strcspn(name, ") \n") + (extension[4] == '('), name);
     }
     struct text rest = text_of(what ? what + strlen("what: ") : extension ? "" : message);
-    append_gist(&out, text_take_until(&rest, '\n'));
+    struct text line = text_trim(text_take_until(&rest, '\n'));
+    append_gist(&out, line);
+    if (line.size > 0 && line.data[line.size - 1] == ':') {
+        rest = text_trim(rest);
+        buffer_append_string(&out, " ");
+        append_gist(&out, text_take_until(&rest, '\n'));
+    }
     return text_taken_from(arena, &out);
 }
 

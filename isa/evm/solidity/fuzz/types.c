@@ -49,6 +49,9 @@ bool can_copy_to_storage(const struct type *type, enum location from)
 {
     if (type->kind == TYPE_MAPPING)
         return false;
+    /* This meets a fault of solc's that docs/findings.md describes. */
+    if (type->kind == TYPE_STRUCT && from == IN_CALLDATA && type_holds(type, TYPE_FUNCTION))
+        return false;
     const struct type *item = type->members[0];
     if (type->kind == TYPE_ARRAY && from != IN_STORAGE &&
         (item->kind == TYPE_STRUCT || (from == IN_CALLDATA && !is_value_type(item))))
