@@ -1,6 +1,7 @@
 #include "runner/generate/project_files.h"
 
 #include "runner/case/files.h"
+#include "runner/case/test_file.h"
 
 #include <fts.h>
 #include <libgen.h>
@@ -29,13 +30,10 @@ const char *folder_of(struct arena *arena, const char *path)
 
 bool is_file_within(const char *folder, const char *path)
 {
-    char real_folder[PATH_MAX];
     char real[PATH_MAX];
     struct stat status;
-    if (!realpath(folder, real_folder) || !realpath(path, real) || stat(real, &status) != 0)
-        return false;
-    size_t size = strlen(real_folder);
-    return S_ISREG(status.st_mode) && strncmp(real, real_folder, size) == 0 && real[size] == '/';
+    return realpath(path, real) && stat(real, &status) == 0 && S_ISREG(status.st_mode) &&
+           path_is_inside(real, folder);
 }
 
 bool file_read_with_unix_lines(struct arena *arena, const char *path, struct bytes *contents,
