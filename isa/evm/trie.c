@@ -13,6 +13,12 @@ enum {
     PATH_ENDS = 0x20,
 };
 
+/* Most accounts have no storage, and many no code. */
+static const struct word empty_root = {
+    {0x01622fb5e363b421, 0x5b48e01b996cadc0, 0xff8345e692c0f86e, 0x56e81f171bcc55a6}};
+static const struct word empty_code_hash = {
+    {0x7bfad8045d85a470, 0xe500b653ca82273b, 0x927e7db2dcc703c0, 0xc5d2460186f7233c}};
+
 struct leaf {
     struct word key;
     struct bytes value;
@@ -86,6 +92,8 @@ static int compare_leaves(const void *left, const void *right)
 
 static struct word root_of(struct buffer *scratch, struct leaf *leaves, size_t count)
 {
+    if (count == 0)
+        return empty_root;
     qsort(leaves, count, sizeof *leaves, compare_leaves);
     write_node(scratch, leaves, count, 0);
     return take_hash(scratch, 0);
@@ -125,7 +133,8 @@ struct word evm_state_root(struct arena *arena, const struct evm_allocation *acc
         rlp_write_number(&scratch, word_of(account->nonce));
         rlp_write_number(&scratch, account->balance);
         rlp_write_fixed(&scratch, storage, WORD_SIZE);
-        rlp_write_fixed(&scratch, keccak256(account->code), WORD_SIZE);
+        rlp_write_fixed(&scratch, account->code.size ? keccak256(account->code) : empty_code_hash,
+                        WORD_SIZE);
         rlp_close_list(&scratch, 0);
         leaves[i] = take_leaf(arena, &scratch, account->address, ADDRESS_SIZE);
     }

@@ -125,10 +125,11 @@ json_t *json_sift(const struct json_sieve *sieve, size_t flags, const char *name
     if (!line_reader_open_file(&reader, name, contents, error))
         return NULL;
     struct buffer kept = {0};
-    char *start = (char *)buffer_reserve(&kept, reader.rest.size + 1);
+    char *start = (char *)buffer_reserve(&kept, reader.rest.size + 2);
     struct sifter sifter = {reader.rest.data, reader.rest.data + reader.rest.size, start, 0};
+    /* Blanks on both sides keep a stray mark of byte order from the start, and a word from a 0. */
+    *sifter.out++ = ' ';
     sift(&sifter, sieve, 0);
-    /* Or a stray word after a value that was cut might join its 0. */
     *sifter.out++ = ' ';
     kept.size = (char *)mempcpy(sifter.out, sifter.at, sifter.end - sifter.at) - start;
     json_t *json = NULL;

@@ -78,6 +78,7 @@ def test_the_model_gives_up_before_gas_buys_all_memory(run, code, message):
         (lambda: '{"t": {"pre": ' + "[" * 1_000_000, "maximum parsing depth"),
         (lambda: '{"t": {"_info": ' + "[" * 1_000_000, "not JSON"),
         (lambda: '{"t": {"_info": [\n"]\\"",\n{}\n],\n"pre": {,}}}', "a.json:5: not JSON"),
+        (lambda: " \ufeff{}", "not JSON"),
         (lambda: '{"t": {"_info": , "pre": {}}}', "not JSON"),
         (lambda: '{"t": {"pre": {}, "pre": {}}}', "duplicate object key"),
     ],

@@ -43,7 +43,7 @@ int main(int argc, char **argv)
     struct test_files files = {0};
     struct error error = {"usage: revm_alone PATH"};
     clock_t spent = 0;
-    bool is_timed = argc == 2 && test_files_add(&arena, &files, argv[1], &error) &&
+    bool is_timed = argc == 2 && files_find(&arena, argv[1], is_test_name, &files, &error) &&
                     cases_load(&files, (struct name_filter){0}, time_case, &spent);
     if (is_timed)
         printf("%.3f s\n", (double)spent / CLOCKS_PER_SEC);
