@@ -44,13 +44,15 @@ static const char *gist_of_failure(struct arena *arena, const char *message)
         return COMPILER_HANG;
     struct buffer out = {0};
     buffer_append_string(&out, "internal error: ");
-    const char *extension = strstr(message, ".cpp");
+    const char *extension = strstr(message, ".h(");
+    extension = extension ? extension : strstr(message, ".cpp");
     const char *what = strstr(message, "what: ");
     if (extension) {
         const char *name = extension;
         while (name > message && isalnum((uint8_t)name[-1]))
             name--;
-        buffer_printf(&out, "%.*s ", (int)strcspn(name, ") \n") + (extension[4] == '('), name);
+        size_t size = strcspn(name, ") \n");
+        buffer_printf(&out, "%.*s ", (int)(size + (name[size] == ')')), name);
     }
     struct text rest = text_of(what ? what + strlen("what: ") : extension ? "" : message);
     struct text line = text_trim(text_take_until(&rest, '\n'));

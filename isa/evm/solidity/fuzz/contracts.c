@@ -12,9 +12,11 @@ static struct place draw_parameter(struct draft *draft, enum function_kind kind)
     enum location location = IN_MEMORY;
     bool takes_calldata = kind == FUNCTION_EXTERNAL ? !since(draft, 6, 9) || !one_in(draft, 4)
                                                     : since(draft, 6, 9) && one_in(draft, 5);
+    /* In a public function, that meets a fault of solc's that docs/findings.md describes. */
+    bool avoids_storage = kind == FUNCTION_LIBRARY && type_holds(type, TYPE_WRAPPER);
     if (takes_calldata)
         location = IN_CALLDATA;
-    else if (!is_in_abi && one_in(draft, 2))
+    else if (!is_in_abi && !avoids_storage && one_in(draft, 2))
         location = IN_STORAGE;
     return new_variable(draft, type, location);
 }
