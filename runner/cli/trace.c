@@ -56,6 +56,8 @@ static bool read_case(const struct arguments *arguments, const char *path, struc
                FAIL_AT(error, "%s: ", input.name);
     if (arguments_value(arguments, &memory_flag))
         return FAIL(error, "--memory is for an ELF object; a test file has its own");
+    if (strcmp(path, "-") == 0)
+        return FAIL(error, "stdin is no ELF object; give a test file by its name");
     return case_load_one(arguments->arena, path, test, error);
 }
 

@@ -108,6 +108,12 @@ def test_a_trace_ends_with_the_refusal(runner, case, program, end):
     assert runner("trace", case("a.data", program)).stdout.splitlines()[-1] == end
 
 
+def test_only_an_object_is_traced_from_standard_input(runner):
+    program = runner("asm", "--elf", stdin=TEXT).output
+    assert "result: r0 = 0x3 " in runner("trace", "-", stdin=program).stdout
+    assert "give a test file by its name" in runner("trace", "-", stdin=f"-- asm\n{TEXT}").stderr
+
+
 @pytest.fixture
 def compiled(write):
     """compiled(source, *flags) returns the path of clang's object."""
