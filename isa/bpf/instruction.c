@@ -53,18 +53,13 @@ __attribute__((constructor)) static void index_table(void)
     }
 }
 
-/* The bits of a slot that these fields take. */
-#define BITS_OF(fields)                                                                            \
-    (((fields)&FIELD_DST ? 0xf00ULL : 0) | ((fields)&FIELD_SRC ? 0xf000ULL : 0) |                  \
-     ((fields)&FIELD_OFFSET ? 0xffffULL << 16 : 0) | ((fields)&FIELD_IMM ? ~0ULL << 32 : 0))
-#define FOUR_FROM(first)                                                                           \
-    BITS_OF(first), BITS_OF((first) + 1), BITS_OF((first) + 2), BITS_OF((first) + 3)
-
 static bool encodes_as(const struct bpf_form *form, struct bpf_instruction instruction)
 {
-    static const uint64_t bits_of[FIELD_SECOND_SLOT] = {FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8),
-                                                        FOUR_FROM(12)};
-    uint64_t operands = bits_of[bpf_form_fields(form) % COUNT_OF(bits_of)];
+    /* The bits of the slot that operands fill, found without a branch. */
+    uint64_t operands = bpf_form_has(form, FIELD_DST) * UINT64_C(0x0000000000000f00) |
+                        bpf_form_has(form, FIELD_SRC) * UINT64_C(0x000000000000f000) |
+                        bpf_form_has(form, FIELD_OFFSET) * UINT64_C(0x00000000ffff0000) |
+                        bpf_form_has(form, FIELD_IMM) * UINT64_C(0xffffffff00000000);
     return (bpf_slot_word(instruction) & ~operands) == bpf_slot_word(form->fixed);
 }
 

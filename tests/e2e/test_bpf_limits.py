@@ -17,7 +17,9 @@ NEG = "sweep operation\neach form neg\n"
 
 @pytest.fixture
 def capped(runner, tmp_path):
-    return lambda *words, **options: runner(*words, cwd=tmp_path, preexec_fn=limit_resources, **options)
+    return lambda *words, **options: runner(
+        *words, cwd=tmp_path, preexec_fn=limit_resources, **options
+    )
 
 
 def rows(size):

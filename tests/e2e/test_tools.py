@@ -160,7 +160,9 @@ def test_an_object_with_local_calls_runs_on_linux(runner, compiled, write, root,
 
 def test_a_jump_into_another_function_is_linked_too(runner, compiled):
     functions = {"last": "r0 = 7; exit", "unused": "r0 = 1; exit", "main": "goto .Llast"}
-    lines = [f".type {name},@function; {name}: .L{name}: {code}" for name, code in functions.items()]
+    lines = [
+        f".type {name},@function; {name}: .L{name}: {code}" for name, code in functions.items()
+    ]
     source = "; ".join(lines).replace("; ", "\\n")
     assert "result: r0 = 0x7 " in runner("trace", compiled(f'asm("{source}");')).stdout
 

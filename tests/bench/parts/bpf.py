@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from timing import Bench, medians, run
-
 from parts.run import time_second_core
+from timing import Bench, medians, run
 
 FUZZ_SECONDS = 5
 COMPARED_PROGRAMS = 100_000
@@ -25,7 +24,9 @@ def time_fuzzing(bench: Bench, title: str, isa: str, plugin: str, goal: int) -> 
     sample = run([bench.runner, "fuzz", "--isa", isa, "--plugin_path", plugin, *flags], (0, 1))
     programs = int(sample.find(r"^(\d+) programs, .*\.$")[1])
     rate, cost = programs / sample.seconds, sample.cpu_seconds / programs * 1e6
-    bench.report(title, f"{rate:,.0f} programs/s ({cost:.0f} us of CPU each)", f"{goal:,}", rate >= goal)
+    bench.report(
+        title, f"{rate:,.0f} programs/s ({cost:.0f} us of CPU each)", f"{goal:,}", rate >= goal
+    )
 
 
 def measure(bench: Bench) -> None:

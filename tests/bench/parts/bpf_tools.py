@@ -4,9 +4,8 @@ import random
 from collections.abc import Callable
 from pathlib import Path
 
-from timing import Bench, Command, duration, medians, run
-
 from parts.run import own_cpu_seconds
+from timing import Bench, Command, duration, medians, run
 
 USUAL = 100_000
 USUAL_MEMORY = 3 << 20
@@ -53,7 +52,11 @@ def write_program(bench: Bench, count: int, isa: str) -> Path:
 
 
 def time_growth(
-    bench: Bench, title: str, inputs: list[Path], words: Callable[[Path], Command], flat: bool = False
+    bench: Bench,
+    title: str,
+    inputs: list[Path],
+    words: Callable[[Path], Command],
+    flat: bool = False,
 ) -> None:
     usual, tenfold = medians([[bench.runner, *words(path)] for path in inputs])
     bench.growth(title, usual, tenfold, is_flat=flat)
