@@ -62,6 +62,13 @@ def run(command: Command, statuses: Sequence[int] = (0,)) -> Sample:
         return Sample(seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) / 1024, text)
 
 
+def own_cpu_seconds(command: Command) -> float:
+    """Of the process and its threads alone, which can be read until it is reaped."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        return sum(map(int, status_fields(process.pid)[12:14])) / os.sysconf("SC_CLK_TCK")
+
+
 def medians(
     commands: Sequence[Command], rounds: int = 3, statuses: Sequence[int] = (0,)
 ) -> list[Sample]:
@@ -137,3 +144,15 @@ class Bench:
             is_met &= tenfold.peak_megabytes <= 2 * usual.peak_megabytes
         figure = f"{usual}; at ten times the size {tenfold}; {ratio:.1f} times as long"
         self.report(title, figure, "linear time" + ", flat memory" * is_flat, is_met)
+
+
+def time_second_core(bench: Bench, title: str, words: Command, goal: float | None = 1.8) -> None:
+    cores = [str(core) for core in sorted(os.sched_getaffinity(0))[:2]]
+    commands = [["taskset", "-c", ",".join(cores[:n]), bench.runner, *words] for n in (1, 2)]
+    one, two = medians(commands, rounds=5, statuses=(0, 1))
+    gain = one.seconds / two.seconds
+    figure = f"{gain:.2f}x ({duration(one.seconds)} to {duration(two.seconds)})"
+    if goal:
+        bench.report(f"The second core, {title}", figure, f"{goal}x", gain >= goal)
+    else:
+        bench.note(f"The second core, {title}", figure)

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from parts.run import time_second_core
-from timing import Bench, medians, run
+from timing import Bench, medians, run, time_second_core
 
 FUZZ_SECONDS = 5
 COMPARED_PROGRAMS = 100_000

@@ -4,8 +4,7 @@ import random
 from collections.abc import Callable
 from pathlib import Path
 
-from parts.run import own_cpu_seconds
-from timing import Bench, Command, duration, medians, run
+from timing import Bench, Command, duration, medians, own_cpu_seconds, run
 
 USUAL = 100_000
 USUAL_MEMORY = 3 << 20

@@ -1,11 +1,9 @@
 """`run`, its reports, `merge` and the library, from one small case to a million."""
 
-import os
 import random
-import subprocess
 from pathlib import Path
 
-from timing import Bench, Command, duration, medians, run, status_fields
+from timing import Bench, Command, duration, medians, own_cpu_seconds, run, time_second_core
 
 USUAL = 100_000
 FILES_A_FOLDER = 1000
@@ -40,13 +38,6 @@ def link_tenfold(original: Path) -> Path:
     for number in range(1, 10):
         original.with_name(str(number)).symlink_to(original)
     return original.parent
-
-
-def own_cpu_seconds(command: Command) -> float:
-    """Of the process and its threads alone, which can be read until it is reaped."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-        return sum(map(int, status_fields(process.pid)[12:14])) / os.sysconf("SC_CLK_TCK")
 
 
 def time_start(bench: Bench, one_case: Path) -> None:
@@ -84,18 +75,6 @@ def time_library(bench: Bench, usual: Path, tenfold: Path) -> None:
     for title, plugin in (("the model", model), ("a callback that does nothing", "callback")):
         command: Command = [bench.build / "tests/library_run", plugin]
         bench.growth(f"The library, on {title}", run([*command, usual]), run([*command, tenfold]))
-
-
-def time_second_core(bench: Bench, title: str, words: Command, goal: float | None = 1.8) -> None:
-    cores = [str(core) for core in sorted(os.sched_getaffinity(0))[:2]]
-    commands = [["taskset", "-c", ",".join(cores[:n]), bench.runner, *words] for n in (1, 2)]
-    one, two = medians(commands, rounds=5, statuses=(0, 1))
-    gain = one.seconds / two.seconds
-    figure = f"{gain:.2f}x ({duration(one.seconds)} to {duration(two.seconds)})"
-    if goal:
-        bench.report(f"The second core, {title}", figure, f"{goal}x", gain >= goal)
-    else:
-        bench.note(f"The second core, {title}", figure)
 
 
 def measure(bench: Bench) -> None:
