@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from timing import Bench, medians, run, time_second_core
+from timing import Bench, Command, medians, run, time_second_core
 
 FUZZ_SECONDS = 5
 COMPARED_PROGRAMS = 100_000
@@ -10,7 +10,7 @@ COMPARED_PROGRAMS = 100_000
 
 def time_suite(bench: Bench, title: str, isa: str, plugin: str | Path, goal: int) -> None:
     if bench.can_run(title, Path(plugin).name):
-        command = [bench.runner, f"tests/{isa}", "--plugin_path", plugin]
+        command: Command = [bench.runner, f"tests/{isa}", "--plugin_path", plugin]
         (sample,) = medians([command], statuses=(0, 1))
         sample.find(r"^Passed \d+ out of")
         bench.report(title, sample, f"{goal} s", sample.seconds < goal)
