@@ -5,7 +5,7 @@ from pathlib import Path
 from timing import Bench, Command, medians, run, time_second_core
 
 FUZZ_SECONDS = 5
-COMPARED_PROGRAMS = 100_000
+COMPARED_PROGRAMS = 200_000
 
 
 def time_suite(bench: Bench, title: str, isa: str, plugin: str | Path, goal: int) -> None:
