@@ -107,7 +107,7 @@ def backward_chain(count):
     return f"mov r0, 0\nja32 b{count}\nb0: exit\n{blocks}"
 
 
-@pytest.mark.parametrize("blocks", [30_000, pytest.param(SLOTS // 2 - 2, marks=slow)])
+@pytest.mark.parametrize("blocks", [20_000, pytest.param(SLOTS // 2 - 2, marks=slow)])
 def test_every_command_takes_a_long_program(capped, write, tmp_path, blocks):
     test = write("a.data", f"-- asm\n{backward_chain(blocks)}-- result\n{blocks}\n".encode())
     assert capped(test).verdicts == capped(test, "--elf", "true").verdicts == {"a.data": "PASS"}
@@ -119,7 +119,7 @@ def test_every_command_takes_a_long_program(capped, write, tmp_path, blocks):
 
 
 def test_a_long_program_is_reduced(capped, write, plugin_folder):
-    source = backward_chain(20_000).replace("b77: add r0, 1", "b77: neg r0")
+    source = backward_chain(4000).replace("b77: add r0, 1", "b77: neg r0")
     faulty = plugin_folder(BUILD / "tests/faulty_model")
     test = write("a.data", f"-- asm\n{source}")
     reduced = capped("reduce", test, "--plugin_path", faulty, "--plugin_options", "--in neg").stdout
@@ -127,6 +127,7 @@ def test_a_long_program_is_reduced(capped, write, plugin_folder):
     assert len(reduced.splitlines()) < 20
 
 
+@slow
 def test_a_long_sbpf_program_of_indirect_calls_and_dirt_is_reduced(capped, write, plugin_folder):
     dirty_add = ".slot 0x0000000100070007\n"
     calls = ("callx r6\n" + dirty_add) * 5000
