@@ -5,6 +5,9 @@
 #include "isa/bpf/instruction.h"
 #include "isa/support/message.h"
 
+/* The group of a runtime that loads ELF objects itself. Only such a one can refuse an object. */
+#define EBPF_LOADER_GROUP "elf_loader"
+
 /* A decoded Context. */
 struct ebpf_input {
     struct bytes program;

@@ -21,8 +21,12 @@ static enum status handle(const void *state, struct plugin_call *call)
     };
     if (!run.is_elf) {
         struct bpf_code code;
-        if (!ebpf_code_of_input(call->arena, input, &code, &call->error))
-            return STATUS_REJECTED;
+        if (!ebpf_code_of_input(call->arena, input, &code, &call->error)) {
+            if (!input.is_elf)
+                return STATUS_REJECTED;
+            error_prepend(&call->error, EBPF_LOADER_GROUP ": the SDK cannot link it: ");
+            return STATUS_UNSUPPORTED;
+        }
         run.program = bpf_code_bytes(xdp_prolog_remove(code, input.memory.size));
     }
     enum status status = runtime->run(&run);

@@ -1,5 +1,6 @@
 /* uBPF's interpreter and JIT. Each case gets a VM of its own, so nothing carries over. */
 #include "isa/bpf/ebpf_elf.h"
+#include "isa/bpf/ebpf_messages.h"
 #include "isa/bpf/helpers.h"
 #include "isa/bpf/xdp_prolog.h"
 #include "plugins/sdk/ebpf_plugin.h"
@@ -158,7 +159,7 @@ static bool start(struct plugin *plugin, void *data, struct error *error)
         .name = "uBPF " UBPF_VERSION,
         .run = run,
         .cpu_version = probe_cpu_version(),
-        .groups = "base64 atomic64 divmul64 abi helpers",
+        .groups = "base64 atomic64 divmul64 abi helpers " EBPF_LOADER_GROUP,
         .max_instructions = UBPF_MAX_INSTS - 1,
         .loads_elf = true,
     };

@@ -1,4 +1,5 @@
 /* A runtime inside this process, which only the library has. It declares nothing. */
+#include "isa/bpf/ebpf_messages.h"
 #include "plugins/sdk/plugin.h"
 #include "runner/process/driver.h"
 
@@ -7,6 +8,8 @@ static void open_pool(struct pool *pool)
     const struct harness *harness = harness_named(pool->command->choice.service->harness);
     pool->offer.services[harness_index(harness)] =
         (struct service){.is_served = true, .features = ALL_FEATURES};
+    pool->offer.services[harness_index(harness)].features.groups &=
+        ~harness_groups_named(harness, text_of(EBPF_LOADER_GROUP));
     pool->has_offer = true;
     pool->lane_count = 1;
 }

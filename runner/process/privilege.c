@@ -12,7 +12,9 @@
 static bool sudo_names_this_program(void)
 {
     const char *command = getenv("SUDO_COMMAND");
-    for (struct text rest = text_of(command ? command : ""); rest.size > 0;)
+    if (!command)
+        return true;
+    for (struct text rest = text_of(command); rest.size > 0;)
         for (struct text word = text_take_word(&rest); word.size > 0;)
             if (text_equals(text_take_until(&word, '/'), program_invocation_short_name) &&
                 word.size == 0)

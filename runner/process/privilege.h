@@ -5,7 +5,7 @@
 
 #include "isa/support/error.h"
 
-/* Does nothing unless sudo's own command names this program. A root shell or `sudo make` means to
+/* Does nothing if sudo's own command names another program. A root shell or `sudo make` means to
  * work as root, often in folders that the user cannot enter. */
 bool privilege_lower(struct error *error);
 bool privilege_is_lowered(void);

@@ -152,6 +152,15 @@ def test_an_object_with_local_calls_runs(runner, compiled, write, flags):
     assert "result: r0 = 0xe " in runner("trace", program, "--memory", "01 02 03").stdout
 
 
+def test_only_a_runtime_with_a_loader_can_refuse_an_object(runner, write, require_plugin):
+    write("a.o", runner("asm", "--elf", stdin=TEXT).output[:-40])
+    test = write("a.data", "-- elf @ a.o\n-- error\n")
+    assert runner(test).verdicts == {"a.data": "SKIP"}
+    assert runner(test, "--plugin_path", plugin_executable("model")).verdicts == {"a.data": "ERROR"}
+    require_plugin("ubpf")
+    assert runner(test, "--plugin_path", "ubpf").verdicts == {"a.data": "PASS"}
+
+
 def test_an_object_with_local_calls_runs_on_linux(runner, compiled, write, root, require_plugin):
     require_plugin("kernel")
     test = write("a.data", f"-- elf @ {compiled(CALLS).name}\n-- mem\n01 02 03\n-- result\n14\n")

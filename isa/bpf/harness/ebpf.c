@@ -43,6 +43,7 @@ static const struct group groups[] = {
     {"may_goto", 0},
     {"abi", 0},
     {"helpers", 0},
+    {EBPF_LOADER_GROUP, 0},
 };
 
 const struct harness ebpf_harness = {
