@@ -86,7 +86,9 @@ def test_each_case_is_reported_once_while_plugins_are_killed(mock, plain, tmp_pa
 
 
 def test_one_death_during_the_trivial_case_fails_no_refusal(runner, deed, fake_plugin, tmp_path):
-    script = f'[ -n "$1" ] || {{ mkdir {tmp_path}/once 2>&- && kill -9 $$; echo 2a; exit; }}; exit 1'
+    script = (
+        f'[ -n "$1" ] || {{ mkdir {tmp_path}/once 2>&- && kill -9 $$; echo 2a; exit; }}; exit 1'
+    )
     run = runner(deed("a.data", "reject", error=""), "--plugin_path", fake_plugin(script))
     assert (run.verdicts, (tmp_path / "once").exists()) == ({"a.data": "PASS"}, True)
 

@@ -5,9 +5,9 @@ import random
 from dataclasses import dataclass
 
 import pytest
+from solana_helpers import FIXTURES, mock
 
 from conftest import BUILD, ROOT
-from solana_helpers import FIXTURES, mock
 
 SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 12))]
 ISAS = ["ebpf", "sbpf", "evm", "instr"]

@@ -47,8 +47,12 @@ def test_nothing_outside_the_tree_is_recorded_or_exported(runner, case, tmp_path
     assert (outside.read_text(), list((tmp_path / "flat").iterdir())) == (before, [])
 
 
-@pytest.mark.parametrize("command", ["run a.data", "record a.data", "reduce a.data --plugin_path ./vm"])
-def test_a_file_called_model_is_not_the_default_runtime(runner, case, fake_plugin, tmp_path, command):
+@pytest.mark.parametrize(
+    "command", ["run a.data", "record a.data", "reduce a.data --plugin_path ./vm"]
+)
+def test_a_file_called_model_is_not_the_default_runtime(
+    runner, case, fake_plugin, tmp_path, command
+):
     case("a.data", PROGRAM, result=1)
     fake_plugin("echo 1", name="vm")
     fake_plugin("touch ran; echo 1", name="model")

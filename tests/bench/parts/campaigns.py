@@ -1,12 +1,13 @@
 """`record`, `export`, `reduce` and `plugins`; and campaigns that mutate, diverge and resume."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
 from timing import Bench, Command, Sample, medians, run
 
-USUAL = 10_000
+USUAL = 2000
 FILES_A_FOLDER = 1000
 
 
@@ -15,6 +16,8 @@ def write_unrecorded(folder: Path, count: int) -> Path:
         inner = folder / str(number // FILES_A_FOLDER)
         inner.mkdir(parents=True, exist_ok=True)
         (inner / f"{number}.data").write_text(f"-- asm\nmov r0, {number}\nmul r0, 3\nexit\n")
+    # Replacing a file that has not reached the disk costs less.
+    os.sync()
     return folder
 
 
@@ -69,7 +72,7 @@ def time_reduce(bench: Bench) -> None:
         return sample
 
     bench.note("Reducing 100 instructions", reduce(100))
-    bench.growth("Reducing 50,000 instructions", reduce(50_000), reduce(500_000))
+    bench.growth("Reducing 9,000 instructions", reduce(9000), reduce(90_000))
 
 
 def time_plugins(bench: Bench) -> None:
@@ -96,11 +99,11 @@ def time_campaigns(bench: Bench) -> None:
     bench.growth("2,000 mutants of a corpus", usual, tenfold, is_flat=True)
 
     diverging = faulty(bench, "add,mul,xor32,jlt,stxw")
-    usual, tenfold = (run_afresh(bench, count, *diverging) for count in (30_000, 300_000))
-    share = int(tenfold.find(r"(\d+) divergences, \d+ findings\.$")[1]) / 300_000
-    bench.growth(f"30,000 programs, of which {share:.0%} diverge", usual, tenfold, is_flat=True)
-    resumed = run(campaign(bench, 300_001, *diverging), statuses=(1,))
-    resumed.find("resuming at program 300000")
+    usual, tenfold = (run_afresh(bench, count, *diverging) for count in (10_000, 100_000))
+    share = int(tenfold.find(r"(\d+) divergences, \d+ findings\.$")[1]) / 100_000
+    bench.growth(f"10,000 programs, of which {share:.0%} diverge", usual, tenfold, is_flat=True)
+    resumed = run(campaign(bench, 100_001, *diverging), statuses=(1,))
+    resumed.find("resuming at program 100000")
     bench.note("Resuming that campaign for one program", resumed)
 
 
