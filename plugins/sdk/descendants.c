@@ -8,14 +8,17 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#define LONGEST_DYING SECOND
 #define LOOK_INTERVAL (100 * MILLISECOND)
 /* A family that grows by this much between two looks is taking what the machine has left. */
 #define FAST_GROWTH (16 * MIB)
 #define LARGE_HOLDING (256 * MIB)
 #define LARGEST_RESERVE (1024 * MIB)
 enum {
+    DYING_CHECK_MICROSECONDS = 100,
     RESERVE_SHARE = 16, /* of the machine's memory */
     LOOKING_SHARE = 20, /* of the time */
 };
@@ -74,12 +77,37 @@ static size_t kill_from(const struct family *family, size_t first)
     return killed;
 }
 
-size_t descendants_kill(pid_t pid)
+static bool kill_descendants(void)
 {
-    struct family family = family_of(pid);
+    struct family family = family_of(getpid());
     size_t killed = kill_from(&family, 1);
     family_free(&family);
-    return killed;
+    return killed > 0;
+}
+
+static bool has_live_children(void)
+{
+    pid_t reaped;
+    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0) {
+    }
+    return reaped == 0;
+}
+
+void descendants_reap(void)
+{
+    int64_t deadline = clock_now() + LONGEST_DYING;
+    while (has_live_children() && kill_descendants() && clock_now() < deadline)
+        usleep(DYING_CHECK_MICROSECONDS);
+}
+
+/* It must not block: the group may also hold a process that sudo has made root's. */
+void group_reap(pid_t group)
+{
+    int64_t deadline = clock_now() + LONGEST_DYING;
+    for (pid_t reaped; kill(-group, SIGKILL) == 0 &&
+                       (reaped = waitpid(-group, NULL, WNOHANG)) >= 0 && clock_now() < deadline;)
+        if (reaped == 0)
+            usleep(DYING_CHECK_MICROSECONDS);
 }
 
 struct lifeline lifeline_open(pid_t group)

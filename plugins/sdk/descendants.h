@@ -6,9 +6,12 @@
 
 #include <sys/types.h>
 
-/* Kills the descendants of `pid`, in whatever group they are, but not the process itself. Returns
- * how many it could signal. */
-size_t descendants_kill(pid_t pid);
+/* Kills and reaps all descendants of this process that it may signal, in whatever group. */
+void descendants_reap(void);
+
+/* After its leader has been reaped: kills the group, and reaps those of it that this process has
+ * adopted. Left as zombies, they would use up a long run's process numbers. */
+void group_reap(pid_t group);
 
 /* A pipe that has Linux kill a process group when its holder dies, however that dies. A fork of the
  * holder must close its copy. */

@@ -123,6 +123,8 @@ static int await_death(pid_t pid)
     int status = 0;
     while (pid && waitpid(pid, &status, 0) < 0 && errno == EINTR) {
     }
+    if (pid)
+        group_reap(pid);
     return status;
 }
 

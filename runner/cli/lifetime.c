@@ -7,13 +7,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#define LONGEST_DYING (2 * SECOND)
-enum {
-    DYING_CHECK_MICROSECONDS = 100
-};
 
 static volatile sig_atomic_t interruption;
 
@@ -65,21 +59,11 @@ const volatile sig_atomic_t *lifetime_defer_signals(void)
     return &interruption;
 }
 
-static bool has_live_children(void)
-{
-    pid_t reaped;
-    while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0) {
-    }
-    return reaped == 0;
-}
-
 void lifetime_end(void)
 {
     /* A privileged plugin's descendants may be anybody's. */
     privilege_settle(true);
-    int64_t deadline = clock_now() + LONGEST_DYING;
-    while (has_live_children() && descendants_kill(getpid()) > 0 && clock_now() < deadline)
-        usleep(DYING_CHECK_MICROSECONDS);
+    descendants_reap();
     if (interruption) {
         signal(interruption, SIG_DFL);
         raise(interruption);

@@ -137,8 +137,10 @@ static bool investigate(struct running *running, struct trial *trial, const stru
         return false;
     if (reduce(campaign->rig, scratch, test, finding, &reason))
         return true;
-    *finding = finding_of_trial(scratch, trial, verdict, ORDER_DEPENDENT_CAUSE);
-    return rig_is_running(campaign->rig);
+    *finding =
+        finding_of_trial(scratch, trial, verdict,
+                         rig_is_running(campaign->rig) ? ORDER_DEPENDENT_CAUSE : UNREDUCED_CAUSE);
+    return true;
 }
 
 static bool keep_finding(struct running *running, const struct finding *finding)

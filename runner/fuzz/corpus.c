@@ -38,7 +38,8 @@ bool corpus_load(struct arena *arena, const char *path, const struct harness *ha
         return false;
     cases_load(&files, (struct name_filter){0}, keep, &loading);
     FOR_EACH (test, corpus->items, corpus->count)
-        corpus->digest = XXH64(test->context.data, test->context.size, corpus->digest);
+        if (test->context.data)
+            corpus->digest = XXH64(test->context.data, test->context.size, corpus->digest);
     /* A folder with nothing in it is a fair start. */
     return corpus->count > 0 || (files.count == 0 && harness->generate) ||
            FAIL(error, "%s holds no %s case%s", path, harness->name,

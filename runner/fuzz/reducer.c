@@ -135,8 +135,8 @@ static bool confirm(struct rig *rig, struct arena *arena, const struct test_case
     if (!verdict_is_divergence(&verdict))
         return FAIL(error, "nothing to reduce: %s",
                     verdict.message ? verdict.message : "the plugin agrees with the reference");
-    *finding = finding_of_trial(arena, trial, &verdict,
-                                test->cause ? test->cause : "a case that could not be reduced");
+    *finding =
+        finding_of_trial(arena, trial, &verdict, test->cause ? test->cause : UNREDUCED_CAUSE);
     *status = kind_of_failure(trial);
     return true;
 }

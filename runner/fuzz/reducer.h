@@ -15,6 +15,8 @@ static inline bool verdict_is_divergence(const struct verdict *verdict)
     return verdict_is_failure(verdict) && verdict->blames_plugin;
 }
 
+#define UNREDUCED_CAUSE "a case that could not be reduced"
+
 struct finding {
     struct test_case test; /* has a cause */
     const char *symptom;   /* the verdict's message */

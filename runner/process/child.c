@@ -189,6 +189,8 @@ void child_stop(struct child *child)
     child->wait_status = SIGKILL;
     while (waitpid(child->pid, &child->wait_status, is_dying ? 0 : WNOHANG) < 0 && errno == EINTR) {
     }
+    if (child->leads_group)
+        group_reap(child->pid);
     child->pid = 0;
 }
 

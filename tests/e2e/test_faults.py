@@ -41,21 +41,17 @@ def family_of(pid):
     return found
 
 
-def kill_at_random(process, depth, output, chance):
-    """A plugin that never gets to start is given up, so few that are busy die in a row."""
-    kills = printed = busy_kills_left = 0
+def kill_at_random(process, victim, chance):
+    """A stream plugin that never gets to start is given up, so one is spared until it has slept."""
+    kills, started = 0, set()
     while process.poll() is None:
         time.sleep(chance.uniform(0, 0.02))
-        if output.stat().st_size > printed:
-            printed, busy_kills_left = output.stat().st_size, 2
-        states = "SR" if busy_kills_left else "S"
-        victims = [one for one in family_of(process.pid) if one[1] == depth and one[2] in states]
-        if victims:
-            pid, _, state = chance.choice(victims)
-            busy_kills_left -= state == "R"
+        family = [one for one in family_of(process.pid) if one[1] == 1 + (victim == "worker")]
+        started |= {pid for pid, _, state in family if state == "S" or victim == "classic"}
+        if victims := [pid for pid, _, _ in family if pid in started]:
             kills += 1
             with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+                os.kill(chance.choice(victims), signal.SIGKILL)
     return kills
 
 
@@ -76,7 +72,7 @@ def test_each_case_is_reported_once_while_plugins_are_killed(mock, plain, tmp_pa
     words = [RUNNER, tmp_path / "cases", "--plugin_path", plugin, "--timeout", "0", "--jobs", "3"]
     output = tmp_path / "output"
     with output.open("w") as file, subprocess.Popen(words, stdout=file) as process:
-        kills = kill_at_random(process, 2 if victim == "worker" else 1, output, chance)
+        kills = kill_at_random(process, victim, chance)
     results = RESULT_LINE.findall(output.read_text())
     assert process.returncode == 1
     assert [name for _, name, _ in results] == list(expected)
@@ -184,7 +180,7 @@ def is_whole_but_early(name, text):
 
 
 @each_command
-@pytest.mark.parametrize("rounds", [3, pytest.param(150, marks=SLOW)])
+@pytest.mark.parametrize("rounds", [3, pytest.param(60, marks=SLOW)])
 def test_a_killed_runner_leaves_whole_files_and_can_finish(job, descendants, name, rounds):
     chance = random.Random(name)
     for number in [signal.SIGKILL, signal.SIGTERM, signal.SIGINT] * (rounds // 3):

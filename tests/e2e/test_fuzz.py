@@ -118,6 +118,13 @@ def test_a_bug_that_needs_earlier_programs_is_kept_unreduced(fuzz, faulty, out):
     assert "a divergence that depends on earlier programs" in findings(out)
 
 
+def test_a_divergence_is_kept_if_the_plugin_never_starts_again(fuzz, fake_plugin, plain, out):
+    once = fake_plugin(f'mkdir {out}.started 2>&- && exec "$@"', name="launcher")
+    done = fuzz("--plugin_path", plain, "--plugin_launcher", once, "--jobs", 1, programs=1)
+    assert (done.status, "did not start" in done.stderr) == (2, True)
+    assert list(findings(out)) == ["a case that could not be reduced"]
+
+
 def test_an_order_dependent_finding_counts_after_a_resume(fuzz, faulty, out):
     flags = faulty("--in or --after 500")
     assert fuzz(*flags, "--jobs", 1, programs=1000).status == 1

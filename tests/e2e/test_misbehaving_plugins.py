@@ -135,6 +135,14 @@ def test_what_a_plugin_started_dies_with_a_killed_runner(deed, plugin, processes
     assert eventually(lambda: not descendants())
 
 
+@each_plugin("classic", "mock")
+def test_the_orphans_of_crashes_do_not_pile_up(runner, deed, plugin):
+    crashes = [deed(f"{number}.data", "child-crash") for number in range(5)]
+    count = deed("z.data", "count-orphans", result=0)
+    run = runner(*crashes, count, "--plugin_path", plugin, "--jobs", 1)
+    assert run.messages["z.data"] == ""
+
+
 def test_a_stuck_supervisor_times_out(runner, deed, mock):
     run = runner(deed("a.data", "stop-supervisor"), "--plugin_path", mock, "--timeout", "0.2")
     assert run.messages["a.data"].startswith("Plugin timed out")

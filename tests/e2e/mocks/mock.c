@@ -162,6 +162,21 @@ static const struct {
     {"stop-supervisor", stop_supervisor},
 };
 
+/* Of its parent's children, those that it did not start, and which so lead no group. */
+static uint64_t count_orphans(void)
+{
+    char line[64];
+    snprintf(line, sizeof line, "/proc/%1$d/task/%1$d/children", getppid());
+    FILE *children = fopen(line, "r");
+    uint64_t count = 0;
+    while (fscanf(children, "%63s", line) == 1) {
+        pid_t child = (pid_t)strtol(line, NULL, 10);
+        count += getpgid(child) != child;
+    }
+    fclose(children);
+    return count;
+}
+
 static enum status run(struct ebpf_call *call)
 {
     struct text deed = text_of_bytes((struct bytes){call->memory, call->memory_size});
@@ -171,6 +186,8 @@ static enum status run(struct ebpf_call *call)
             deeds[i].commit();
     if (text_equals(deed, "user"))
         call->r0 = geteuid();
+    if (text_equals(deed, "count-orphans"))
+        call->r0 = count_orphans();
     if (refuses_everything || text_equals(deed, "reject"))
         return ebpf_refuse(call, STATUS_REJECTED, "the mock says no");
     if (text_equals(deed, "unsupported"))
