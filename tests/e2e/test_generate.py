@@ -400,10 +400,11 @@ def test_a_draw_from_the_gas_passes_under_forge_and_its_folder_serves_again(writ
     ("body", "calls", "expected"),
     [
         ("require(a == 3001); for (; b < a; b++) c += b; return c;", 2000, r"\(3001, "),
-        (
+        pytest.param(
             "require(a > 4000 && a < 40000); for (; a > 0; a--) new bytes(32); return 1;",
             4000,
             r"\(",
+            marks=pytest.mark.slow,
         ),
         ("require(a == 2 && b > 1 ether && c == b + 17);", 5000, r"\(2, \d{19}"),
     ],

@@ -260,24 +260,23 @@ static bool may_repeat(struct text name)
     return false;
 }
 
-static bool read_lines(struct draft *draft, struct evm_passage *section)
+static bool read_lines(struct draft *draft, enum evm_section kind, struct line_reader body)
 {
     const char *seen[MOST_LINE_KINDS];
     size_t seen_count = 0;
     bool is_empty = true;
-    for (struct text line; line_reader_next(&section->body, &line); is_empty = false) {
-        draft->line = section->body.number;
+    for (struct text line; line_reader_next(&body, &line); is_empty = false) {
+        draft->line = body.number;
         struct text name = text_take_word(&line);
         for (size_t i = 0; i < seen_count; i++)
             if (text_equals_any_case(name, seen[i]))
                 return FAIL(draft->error, "`%s` is given twice", seen[i]);
-        if (!read_line(draft, section->kind, name, &line) || !is_used_up(draft, line))
+        if (!read_line(draft, kind, name, &line) || !is_used_up(draft, line))
             return false;
         if (!may_repeat(name))
             seen[seen_count++] = arena_copy(draft->arena, name.data, name.size);
     }
-    if (is_empty &&
-        (section->kind == EVM_SECTION_EXPECT_ACCOUNT || section->kind == EVM_SECTION_EXPECT_STATE))
+    if (is_empty && (kind == EVM_SECTION_EXPECT_ACCOUNT || kind == EVM_SECTION_EXPECT_STATE))
         return FAIL(draft->error, "this section expects nothing");
     return true;
 }
@@ -351,7 +350,7 @@ static bool read_section(struct draft *draft, struct evm_passage section)
     if (section.kind == EVM_SECTION_INIT)
         return read_code(draft, &section, &last_transaction(draft)->data);
     if (section.kind != EVM_SECTION_CODE)
-        return read_lines(draft, &section);
+        return read_lines(draft, section.kind, section.body);
     if (draft->account->has_code)
         return FAIL(draft->error, "this account has code already");
     draft->account->has_code = true;

@@ -64,7 +64,7 @@ def time_own_files(bench: Bench) -> None:
 def time_fuzzing(bench: Bench) -> None:
     flags = ["--seconds", str(FUZZ_SECONDS), "--seed", "1", "--output", str(bench.scratch / "fuzz")]
     sample = run([bench.runner, "fuzz", "--isa", "evm", "--plugin_path", "revm", *flags])
-    programs = int(sample.find(r"^(\d+) programs, ")[1])
+    programs = int(sample.find(r"^(\d+) programs, .*\.$")[1])
     rate, cost = programs / sample.seconds, sample.cpu_seconds / programs
     bench.note("Fuzzing revm", f"{rate:,.0f} programs/s ({duration(cost)} of CPU each)")
 

@@ -27,6 +27,7 @@ FUNCTION = """
         if (amount == {0}7919) stage = {0};
     }}
 """
+SUMMARY = r": (\d+ of \d+ branches, \d+ tests)"
 CHECK = "ldxb r3, [r1+{0}]\njne r3, {1}, +1\nadd r0, {0}\n"
 
 
@@ -83,7 +84,7 @@ def time_by_default(bench: Bench, name: str) -> None:
     artifact = artifact_of(bench, name)
     size = len(json.loads(artifact.read_text())["deployedBytecode"]["object"]) / 2000
     sample = run(generate(bench, artifact))
-    summary = sample.find(r": (\d+ of \d+ branches, \d+ tests)")[1]
+    summary = sample.find(SUMMARY)[1]
     bench.note(f"{name}.sol, {size:.1f} KB, with default settings", f"{sample}; {summary}")
 
 
@@ -103,11 +104,15 @@ def project_of(bench: Bench, count: int) -> Path:
     return folder
 
 
-def program_of(bench: Bench, count: int) -> Path:
+def time_program(bench: Bench, count: int) -> None:
+    """Each case holds the program, so what is written grows with the square of its checks."""
     checks = "".join(CHECK.format(n % 256, n * 37 % 255 + 1) for n in range(count))
     path = bench.scratch / f"checks{count}.data"
     path.write_text(f"-- asm\nmov r0, 0\n{checks}exit\n")
-    return path
+    sample = run(generate(bench, path))
+    size = sum(case.stat().st_size for case in (bench.scratch / "generated" / path.stem).iterdir())
+    figure = f"{sample}; {sample.find(SUMMARY)[1]} in {size / 1e6:.1f} MB"
+    bench.note(f"A BPF program of {count:,} checks, with default settings", figure)
 
 
 def measure(bench: Bench) -> None:
@@ -121,5 +126,5 @@ def measure(bench: Bench) -> None:
     time_growth(bench, "A search of 100,000 calls", [ledger] * 2, [100_000, 1_000_000])
     projects = [project_of(bench, count) for count in (20, 200)]
     time_growth(bench, "A project of 20 contracts, 5,000 calls each", projects, [5000] * 2)
-    programs = [program_of(bench, count) for count in (100, 1000)]
-    time_growth(bench, "10,000 runs of a BPF program of 100 checks", programs, [10_000] * 2)
+    for count in (100, 1000):
+        time_program(bench, count)
