@@ -76,6 +76,10 @@ def test_an_import_brings_nothing_from_elsewhere(diff, write, tmp_path, path, ca
     assert "password" not in done.stdout + done.stderr
 
 
+def test_an_unclosed_import_is_left_to_the_compiler(diff, write):
+    assert sources_sent(diff(write("a.sol", 'import "./b.sol;\n'))) == ["a.sol"]
+
+
 def test_the_current_folder_is_a_project(diff, write, tmp_path):
     write("secret.sol", SECRET)
     main = write("project/main.sol", 'import "../secret.sol";')

@@ -128,7 +128,8 @@ static bool add_imports(struct gathering *gathering, size_t index, struct error 
     for (size_t i = 0; i < tokens.count && is_added && !gathering->sources->is_yul; i++) {
         struct text text = tokens.items[i].text;
         is_in_import = token_is(&tokens, i, "import") || (is_in_import && !text_equals(text, ";"));
-        if (is_in_import && tokens.items[i].kind == TOKEN_STRING && text.size > 2)
+        if (is_in_import && tokens.items[i].kind == TOKEN_STRING && text.size > 2 &&
+            text.data[text.size - 1] == text.data[0])
             is_added = add_import(gathering, importer.name,
                                   (struct text){text.data + 1, text.size - 2}, error);
     }

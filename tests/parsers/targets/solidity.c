@@ -10,6 +10,7 @@
 #include "runner/solc/inputs.h"
 #include "tests/parsers/parser.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -68,14 +69,18 @@ static void use_case(struct arena *arena, const struct test_case *test)
 {
     const solidity_context *context = solidity_open_case(arena, test);
     program_of(arena, context);
-    /* The sources that a target imports are the file itself, with its calls. */
-    if (context->n_sources > 1)
+    /* What it imports here is itself, with its calls. And writing drops a second byte order mark,
+     * or a no-break space, which solc would refuse. */
+    struct bytes source = bytes_of_field(context->sources[0]->text);
+    size_t start = 0;
+    while (start < source.size && isspace(source.data[start]))
+        start++;
+    if (context->n_sources > 1 || (start < source.size && !isascii(source.data[start])))
         return;
     struct buffer file = {0};
     test->harness->write(&file, test);
     struct text text = text_of(text_taken_from(arena, &file));
     struct test_case again = read_back(arena, text);
-    /* A file without calls gets random ones. */
     require(bytes_equal(calls_of(arena, test), calls_of(arena, &again)), "other calls", text);
     if (!again.expected.has_effects ||
         !test->harness->rewrite(&file, text, &again.expected, &(struct error){0})) {
