@@ -30,14 +30,17 @@ function writeLine(text) {
   for (let written = 0; written < bytes.length; ) written += fs.writeSync(1, bytes, written);
 }
 
+let unread = Buffer.alloc(0);
 function readLine() {
-  const chunks = [];
-  while (chunks.at(-1)?.at(-1) !== 10) {
+  const chunks = [unread];
+  while (!chunks.at(-1).includes(10)) {
     const chunk = Buffer.allocUnsafe(1 << 16);
     chunks.push(chunk.subarray(0, fs.readSync(0, chunk)));
     if (chunks.at(-1).length === 0) process.exit(0);
   }
-  return Buffer.concat(chunks).toString();
+  const bytes = Buffer.concat(chunks);
+  unread = bytes.subarray(bytes.indexOf(10) + 1);
+  return bytes.toString("utf8", 0, bytes.length - unread.length);
 }
 
 if (option === "--version") {

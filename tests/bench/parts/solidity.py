@@ -9,7 +9,7 @@ from timing import Bench, Command, duration, run
 
 TWO_BUILDS = ["--build", "legacy", "--build", "legacy+opt"]
 FUNCTIONS_IN_24_KB = 52
-FUZZ_SECONDS = "10"
+FUZZED_PROGRAMS = {"solidity": 20, "yul": 200}
 
 
 def contract(functions: int) -> str:
@@ -76,8 +76,8 @@ def measure(bench: Bench) -> None:
     beside_solc(bench, "A folder of 30 contracts in 2 builds", [many, *TWO_BUILDS])
     usual, tenfold = (run([*diff, folder, *TWO_BUILDS]) for folder in (few, many))
     bench.growth("A folder of 3, on every core", usual, tenfold, is_flat=True)
-    for isa in "solidity", "yul":
-        flags = ["--seconds", FUZZ_SECONDS, "--seed", "1", "--output", str(bench.scratch / isa)]
+    for isa, programs in FUZZED_PROGRAMS.items():
+        flags = ["--programs", str(programs), "--seed", "1", "--output", str(bench.scratch / isa)]
         sample = run([bench.runner, "fuzz", "--isa", isa, *flags])
-        programs = int(sample.find(r"^(\d+) programs, .*\.$")[1])
+        sample.find(rf"^{programs} programs, .*\.$")
         bench.note(f"Fuzzing {isa}, with warming up", f"{programs / sample.seconds:.1f} programs/s")
