@@ -146,4 +146,6 @@ def test_a_source_of_the_largest_size_reaches_the_compiler(echo, write, piece):
     is_yul = "datasize" in piece
     source = write("a.sol", ("{ " if is_yul else "a ") + piece * (4 * MIB // len(piece) - 2))
     flags = ("--solc", echo, "--build", "yul" if is_yul else "legacy", "--sequences", 0)
-    assert sources_sent(run_command(RUNNER, "solc-diff", source, *flags, preexec_fn=limit_resources))
+    assert sources_sent(
+        run_command(RUNNER, "solc-diff", source, *flags, preexec_fn=limit_resources)
+    )
