@@ -445,7 +445,7 @@ def test_every_kind_of_test_passes_on_revm_and_under_forge(kinds, require_plugin
 @pytest.mark.slow
 def test_openzeppelin_suites_pass_on_revm_and_under_forge(require_plugin, tmp_path):
     require_plugin("revm")
-    (tmp_path / "node_modules").symlink_to(MODULES)
+    shutil.copytree(MODULES / "@openzeppelin", tmp_path / "node_modules/@openzeppelin")
     source = Path(shutil.copy(FIXTURES / "Modern.sol", tmp_path))
     output = tmp_path / "generated"
     assert generate(output, source, calls=300000).status == 0
