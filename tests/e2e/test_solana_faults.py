@@ -4,6 +4,7 @@ import random
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 from octane_mock import User, files_in, serving
@@ -89,7 +90,7 @@ def test_a_killed_command_leaves_whole_files_and_can_be_run_again(job, descendan
         moment = generator.choice(job.changes[: len(job.changes) // 2])
         process = job.start()
         while process.poll() is None and not job.has_written(moment):
-            pass
+            time.sleep(0.0005)
         process.send_signal(number)
         status = process.wait()
         assert eventually(lambda: not descendants())

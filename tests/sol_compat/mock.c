@@ -52,8 +52,10 @@ static void *idle(void *unused)
 
 void sol_compat_init(int log_level)
 {
+#ifndef LENIENT
     if (initialised_in)
         abort();
+#endif
     initialised_in = getpid();
     scratch_file = memfd_create("accounts", 0);
     printf("mock: log level %d\n", log_level);

@@ -1,6 +1,8 @@
 # The variants of mock.c. They are built as a user's library is, without this project's flags.
 SOL_MOCK_plain := gcc
 SOL_MOCK_faulty := gcc -DFAULTY
+# For the benchmark: solana-conformance may initialise a library twice.
+SOL_MOCK_lenient := gcc -DLENIENT
 SOL_MOCK_large_tls := gcc -DLARGE_TLS
 SOL_MOCK_threaded := gcc -DTHREADED -pthread
 SOL_MOCK_no_symbols := gcc -fvisibility=hidden

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from timing import Bench, Command, Sample, medians, run
 
-USUAL = 50
+USUAL = 20
 LISTED = 10_000
 LIST = "contrib/test/test-vectors-fixtures/instr-fixtures/all.list"
 
@@ -38,7 +38,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         answer = self.server.answers[self.path.partition("?")[0]]
         with suppress(OSError):
-            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n" % len(answer) + answer)
+            self.wfile.write(
+                b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n\r\n" % len(answer) + answer
+            )
 
 
 def measure_with(bench: Bench, octane: Octane) -> None:
@@ -52,7 +54,14 @@ def measure_with(bench: Bench, octane: Octane) -> None:
         (folder / LIST).parent.mkdir(parents=True)
         (folder / LIST).write_text("dump/test-vectors/instr/first.fix\n")
         repositories: Command = ["-fd", folder, "-tv", folder, "--list", "1"]
-        words = [*start, name, *flags, "-o", folder, *(repositories if name == "create-env" else [])]
+        words = [
+            *start,
+            name,
+            *flags,
+            "-o",
+            folder,
+            *(repositories if name == "create-env" else []),
+        ]
         sample = run(words, (1,) if name.startswith("debug") else (0,))
         sample.find(r"^Downloads: \d+ saved, 0 present, 0 failed|^Results: |^Added ")
         return sample

@@ -2,7 +2,6 @@
 
 import os
 import random
-import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -41,7 +40,6 @@ class Fixtures:
     def __init__(self, bench: Bench, library: Path) -> None:
         self.bench = bench
         self.library = library
-        self.output = bench.scratch / "output"
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.bench.scratch))
@@ -78,32 +76,33 @@ class Fixtures:
 
     def command(self, tool: str | Path, name: str, folder: Path) -> Command:
         meanings: dict[str, Command] = {
-            "-o": ["-o", self.output],
+            "-o": ["-o", self.folder()],
             "-p": ["-p", CORES],
             "TARGET": [self.library],
         }
         flags = [word for flag in COMMANDS[name].split() for word in meanings.get(flag, [flag])]
         return [tool, name, "-i", folder.parents[1] if "mass" in name else folder, *flags]
 
-    def time(self, command: Command, rounds: int = 1) -> Sample:
-        """The median, each time with no output folder."""
-        samples = []
-        for _ in range(rounds):
-            samples.append(run(command))
-            shutil.rmtree(self.output, ignore_errors=True)
-        return sorted(samples, key=lambda sample: sample.seconds)[rounds // 2]
-
     def time_commands(self, fixture: bytes, count: int, rounds: int) -> dict[str, Sample]:
         """Also the floors: "cp", which copies the files, and "cat", which reads them."""
         folder = self.copies(fixture, count)
         texts = self.copies(self.as_text(fixture), count, "txt")
-        commands = {
-            name: self.command(self.bench.runner, name, texts if "encode" in name else folder)
-            for name in COMMANDS
+
+        def command(name: str) -> Command:
+            if name == "cp":
+                return ["cp", "-r", folder, self.folder()]
+            if name == "cat":
+                return ["sh", "-c", 'find "$0" -type f -exec cat {} + >/dev/null', folder]
+            return self.command(self.bench.runner, name, texts if "encode" in name else folder)
+
+        # Each run gets a new output folder, and none is deleted: ext4 is then slow to make files.
+        turns = {
+            name: [run(command(name)) for _ in range(rounds)] for name in [*COMMANDS, "cp", "cat"]
         }
-        commands["cp"] = ["cp", "-r", folder, self.output]
-        commands["cat"] = ["sh", "-c", 'find "$0" -type f -exec cat {} + >/dev/null', folder]
-        return {name: self.time(command, rounds) for name, command in commands.items()}
+        return {
+            name: sorted(samples, key=lambda one: one.seconds)[rounds // 2]
+            for name, samples in turns.items()
+        }
 
 
 def floor_of(name: str) -> str:
@@ -117,7 +116,7 @@ def compare_commands(fixtures: Fixtures, title: str, fixture: bytes, count: int)
     folder = fixtures.copies(fixture, count)
     for name in COMMANDS:
         if peer and name != "encode-protobufs":
-            theirs = fixtures.time(fixtures.command(peer, name, folder))
+            theirs = run(fixtures.command(peer, name, folder))
             ratio = theirs.seconds / ours[name].seconds
             bench.note(f"    {name}", f"{ratio:.0f}x; {ours[name]}; solana-conformance {theirs}")
         else:
@@ -135,10 +134,14 @@ def measure_growth(fixtures: Fixtures) -> None:
     bench.report("    The most memory", f"{peak:.0f} MB", f"{MEMORY_GOAL}", peak < MEMORY_GOAL)
 
 
-def time_one_more(fixtures: Fixtures, counts: dict[Path, int], fixture: bytes, flags: Sequence[str]) -> list[Sample]:
+def time_one_more(
+    fixtures: Fixtures, counts: dict[Path, int], fixture: bytes, flags: Sequence[str]
+) -> list[Sample]:
     """For each tool, what one more fixture adds to a run of exec-fixtures."""
-    commands = [
-        [*fixtures.command(tool, "exec-fixtures", fixtures.copies(fixture, FEW + more)), *flags]
+    shared: Command = ["-p", CORES, "-t", fixtures.library, *flags]
+    commands: list[Command] = [
+        [tool, "exec-fixtures", "-i", fixtures.copies(fixture, FEW + more), *shared]
+        + ["-o", fixtures.bench.scratch / f"logs-of-{tool.name}"]
         for tool, count in counts.items()
         for more in (0, count)
     ]
@@ -166,7 +169,10 @@ def measure_rate(fixtures: Fixtures, has_cpu_goal: bool) -> None:
         counts[Path(bench.peers["PEER_SOLANA_CONFORMANCE"])] = 4000
     for flags in ([], ["-f"]):
         logging = "failures" if flags else "all"
-        bench.note(f"exec-fixtures on {fixtures.library.name}", f"{len(fixture):,} bytes, logging {logging}")
+        bench.note(
+            f"exec-fixtures on {fixtures.library.name}",
+            f"{len(fixture):,} bytes, logging {logging}",
+        )
         ours, *peer = time_one_more(fixtures, counts, fixture, flags)
         if peer:
             ratio = peer[0].seconds / ours.seconds
@@ -179,10 +185,12 @@ def measure_rate(fixtures: Fixtures, has_cpu_goal: bool) -> None:
 def measure(bench: Bench) -> None:
     if "PEER_SOLANA_CONFORMANCE" not in bench.peers:
         bench.note("Against solana-conformance", "not measured; see docs/performance.md")
-    mock = Fixtures(bench, bench.build / "tests/sol_compat/plain.so")
+    mock = Fixtures(bench, bench.build / "tests/sol_compat/lenient.so")
     measure_rate(mock, has_cpu_goal=True)
     if "SOLANA_TARGET" in bench.peers:
-        measure_rate(Fixtures(bench, Path(bench.peers["SOLANA_TARGET"]).resolve()), has_cpu_goal=False)
+        measure_rate(
+            Fixtures(bench, Path(bench.peers["SOLANA_TARGET"]).resolve()), has_cpu_goal=False
+        )
     bench.note("exec-fixtures -f", "Syscall, with 256 KiB in the Context and in the Effects")
     time_one_more(mock, {bench.runner: 1000}, mock.record("a.syscallctx", LARGE_STACK), ["-f"])
 

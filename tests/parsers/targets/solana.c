@@ -12,11 +12,17 @@
 #include "tests/parsers/parser.h"
 #include "tests/unit/solana_random.h"
 
-#include <assert.h>
+#include <stdlib.h>
 
 enum {
     MOST_UNITS = 2000
 };
+
+static void require(bool holds)
+{
+    if (!holds)
+        abort();
+}
 
 /* A tree packs its lists and shortens its numbers, and loses nothing else. */
 static bool is_same_part(struct arena *arena, const struct solana_harness *harness, unsigned number,
@@ -42,19 +48,19 @@ static void check_round_trip(struct arena *arena, struct fixture fixture,
     /* Only a guess tells the two ELF layouts apart. */
     if (encoding == ENCODING_PROTOBUF && strstr(harness->stem, "elf"))
         return;
-    assert(is_read && again.harness == harness && again.has_effects == fixture.has_effects);
+    require(is_read && again.harness == harness && again.has_effects == fixture.has_effects);
     if (encoding == ENCODING_FLATBUFFERS) {
         /* They always have a set of features. */
         struct harness of_contexts = {.effects = harness->row.context};
         struct comparison found =
             effects_compare(arena, &of_contexts, fixture.context, again.context);
-        assert(found.count == 0 ||
-               (found.count == 1 && !strcmp(found.differences->field, "features")));
-        assert(effects_compare(arena, &harness->row, fixture.effects, again.effects).count == 0);
+        require(found.count == 0 ||
+                (found.count == 1 && !strcmp(found.differences->field, "features")));
+        require(effects_compare(arena, &harness->row, fixture.effects, again.effects).count == 0);
         return;
     }
-    assert(is_same_part(arena, harness, FIXTURE_INPUT, fixture.context, again.context));
-    assert(is_same_part(arena, harness, FIXTURE_OUTPUT, fixture.effects, again.effects));
+    require(is_same_part(arena, harness, FIXTURE_INPUT, fixture.context, again.context));
+    require(is_same_part(arena, harness, FIXTURE_OUTPUT, fixture.effects, again.effects));
 }
 
 static void check_features(struct arena *arena, struct test_case test)
@@ -64,8 +70,8 @@ static void check_features(struct arena *arena, struct test_case test)
     if (!solana_set_features(arena, &test, wanted) || bytes_equal(before, test.context))
         return;
     struct gates found = solana_features_of(arena, &test);
-    assert(found.count == 0 || (found.count == wanted.count &&
-                                gates_in_common(arena, found, wanted).count == found.count));
+    require(found.count == 0 || (found.count == wanted.count &&
+                                 gates_in_common(arena, found, wanted).count == found.count));
 }
 
 static bool run_briefly(struct sbpf_call *call)
@@ -93,7 +99,7 @@ static bool feed_file(struct arena *arena, const char *name, struct bytes conten
     struct fixture fixture;
     struct error error = {{0}};
     if (!fixture_read(arena, name, contents, NULL, &fixture, &error)) {
-        assert(*error.message);
+        require(*error.message);
         return false;
     }
     struct test_case test = fixture_case(arena, &fixture);
@@ -130,7 +136,7 @@ static struct fixture real_fixture(struct arena *arena, struct random *random, c
     struct error error;
     bool is_read = fixture_read(arena, "a.fix", files.items[random_below(random, files.count)],
                                 NULL, &fixture, &error);
-    assert(is_read);
+    require(is_read);
     return fixture;
 }
 
@@ -202,8 +208,8 @@ static bool feed_key(struct arena *arena, struct bytes input)
     bool is_feature = feature_id_parse(text_of_bytes(input), &id, &error);
     if (!base58_decode(arena, text_of_bytes(input), &key, &error))
         return is_feature;
-    assert(text_equals(text_of_bytes(input), base58_encode(arena, key)));
-    assert(is_feature == (key.size == KEY_SIZE));
+    require(text_equals(text_of_bytes(input), base58_encode(arena, key)));
+    require(is_feature == (key.size == KEY_SIZE));
     return true;
 }
 
@@ -219,10 +225,10 @@ static bool check_url(struct arena *arena, const char *url)
     struct error error;
     const char *shown = url_without_secrets(arena, url);
     if (store_check_name(basename(shown), &error))
-        assert(!strchr(".-", *basename(shown)));
+        require(!strchr(".-", *basename(shown)));
     if (!url_check(url, true, &error))
         return false;
-    assert(url_scheme_of(url) != URL_OTHER && !strpbrk(url, "\r\n") && !strpbrk(shown, "?#"));
+    require(url_scheme_of(url) != URL_OTHER && !strpbrk(url, "\r\n") && !strpbrk(shown, "?#"));
     return true;
 }
 
@@ -232,7 +238,7 @@ static bool feed_url(struct arena *arena, struct bytes input)
     struct error error;
     struct buffer encoded = {0};
     url_append_encoded(&encoded, url);
-    assert(!strpbrk(buffer_string(&encoded), "/?#&= "));
+    require(!strpbrk(buffer_string(&encoded), "/?#&= "));
     buffer_free(&encoded);
     octane_set_origin(&(struct octane){.arena = arena}, url, &error);
     return check_url(arena, url);
@@ -249,7 +255,7 @@ PARSER(repro_url, .feed = feed_url, .make_seed = make_url);
 
 static void check_repro(struct arena *arena, const struct repro *repro)
 {
-    assert(repro->hash && repro->lineage && repro->artifact_hash && repro->created_at);
+    require(repro->hash && repro->lineage && repro->artifact_hash && repro->created_at);
     FOR_EACH (url, repro->fixture_urls.items, repro->fixture_urls.count)
         check_url(arena, *url);
     FOR_EACH (url, repro->artifact_urls.items, repro->artifact_urls.count)
@@ -269,7 +275,7 @@ static bool feed_answer(struct arena *arena, struct bytes input)
         return false;
     for (size_t i = 0; i < index.count; i++) {
         const struct lineage *lineage = index.lineages[i];
-        assert(table_find(&index.by_name, text_of(lineage->name)) == lineage);
+        require(table_find(&index.by_name, text_of(lineage->name)) == lineage);
         FOR_EACH (repro, lineage->repros, lineage->count)
             check_repro(arena, repro);
     }
