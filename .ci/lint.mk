@@ -3,7 +3,7 @@
 
 LINT_PACKAGES := clang-format clang-tidy shellcheck python3-venv rust-lint
 LINT_TOOLS := $(BUILD)/lint-tools
-LINTERS += lint-format lint-tidy lint-python lint-shell lint-rust
+LINTERS += lint-format lint-includes lint-tidy lint-python lint-shell lint-rust
 
 find_files = $(sort $(shell find .ci docs isa plugins runner tests -name target -prune -o \
 	-name '$(1)' -print 2>/dev/null))
@@ -19,6 +19,13 @@ lint:
 
 lint-format:
 	clang-format --dry-run --Werror $(call find_files,*.[ch])
+
+# tsort fails on a loop among the folders.
+lint-includes:
+	grep -rE --include='*.[ch]' '^#include "(isa|plugins|runner)/' isa plugins runner | \
+		sed -E 's|/[^/]*:#include "| |; s|/[^/]*$$||' | tsort >/dev/null
+	! grep -rE '^#include "(runner|plugins)/' isa
+	! grep -r '^#include "runner/' plugins
 
 lint-tidy: $(TIDY_FILES:%=tidy/%)
 

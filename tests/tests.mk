@@ -21,7 +21,7 @@ CMOCKA_TESTS := $(UNIT_TESTS)
 
 include $(wildcard tests/*/*.mk)
 
-$(RUNNER_PARTS): $(call objects_of,$(filter-out runner/cli/main.c,$(RUNNER_SOURCES)))
+$(RUNNER_PARTS): $(call objects_of,$(filter-out runner/main.c,$(RUNNER_SOURCES)))
 	mkdir -p $(@D) && $(RM) $@ && $(AR) rcs $@ $^
 
 $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(RUNNER_PARTS) $(SDK)

@@ -1,6 +1,6 @@
 #include "runner/case/case_writer.h"
 
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <ctype.h>
 

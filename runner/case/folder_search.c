@@ -1,7 +1,7 @@
 #include "runner/case/folder_search.h"
 
 #include "isa/harness.h"
-#include "runner/case/files.h"
+#include "runner/support/files.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "runner/case/loader.h"
 
-#include "runner/case/files.h"
+#include "runner/support/files.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -2,10 +2,10 @@
  * bpf_conformance's runner searches. */
 #include "isa/support/table.h"
 #include "runner/case/case_writer.h"
-#include "runner/case/files.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/shared_flags.h"
-#include "runner/report/printable.h"
+#include "runner/support/files.h"
+#include "runner/support/printable.h"
 
 #include <ctype.h>
 #include <sys/stat.h>

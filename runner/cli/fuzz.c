@@ -4,7 +4,7 @@
 #include "runner/cli/shared_flags.h"
 #include "runner/cli/solc_flags.h"
 #include "runner/fuzz/campaign.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <inttypes.h>
 #include <unistd.h>

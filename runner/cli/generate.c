@@ -3,12 +3,12 @@
 #include "isa/bpf/ebpf_elf.h"
 #include "isa/bpf/search/xdp.h"
 #include "plugins/sdk/io.h"
-#include "runner/case/files.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/generate_flags.h"
 #include "runner/cli/lifetime.h"
 #include "runner/cli/program_input.h"
-#include "runner/report/printable.h"
+#include "runner/support/files.h"
+#include "runner/support/printable.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 #include "runner/cli/generate_flags.h"
 
-#include "runner/case/files.h"
 #include "runner/cli/program_input.h"
 #include "runner/generate/solar_config.h"
 #include "runner/process/pool.h"
+#include "runner/support/files.h"
 
 #include <stdlib.h>
 #include <strings.h>

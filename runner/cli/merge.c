@@ -3,7 +3,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/report_flags.h"
 #include "runner/fuzz/campaign_merge.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

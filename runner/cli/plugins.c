@@ -2,7 +2,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/shared_flags.h"
 #include "runner/process/home.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <dirent.h>
 #include <stdlib.h>

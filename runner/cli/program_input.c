@@ -6,8 +6,8 @@
 #include "isa/bpf/sbpf/sbpf.h"
 #include "isa/evm/harness.h"
 #include "isa/evm/scenario.h"
-#include "runner/case/files.h"
 #include "runner/case/loader.h"
+#include "runner/support/files.h"
 
 const struct flag file_flag = {"file", FLAG_VALUE, "FILE", "Read this file."};
 const struct flag stdin_flag = {"stdin", FLAG_SWITCH, NULL, "Read standard input (the default)."};

@@ -2,7 +2,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/shared_flags.h"
 #include "runner/judge/recorder.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #define COMMIT_INTERVAL (250 * MILLISECOND)
 

@@ -1,9 +1,9 @@
 /* `runner reduce`: the shrinking of a campaign, for one file. */
-#include "runner/case/files.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/shared_flags.h"
 #include "runner/cli/solc_flags.h"
 #include "runner/fuzz/reducer.h"
+#include "runner/support/files.h"
 
 static const struct flag output_flag = {"output", FLAG_VALUE, "FILE",
                                         "Write here, not to standard output."};

@@ -1,9 +1,9 @@
 #include "runner/cli/report_flags.h"
 
 #include "isa/harness.h"
-#include "runner/case/files.h"
 #include "runner/case/loader.h"
 #include "runner/report/terminal.h"
+#include "runner/support/files.h"
 
 #include <sys/stat.h>
 

@@ -3,14 +3,13 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/report_flags.h"
 #include "runner/cli/shared_flags.h"
-#include "runner/cli/solana/targets.h"
 #include "runner/process/home.h"
 #include "runner/report/instruction_usage.h"
 #include "runner/report/pinpoint.h"
-#include "runner/report/printable.h"
 #include "runner/report/progress.h"
 #include "runner/report/terminal.h"
 #include "runner/run/conformance.h"
+#include "runner/support/printable.h"
 
 #include <inttypes.h>
 
@@ -61,9 +60,6 @@ static bool receive(void *owner, struct trial *trial, const struct result *resul
         has_failed |= verdict_is_failure(&results[i].verdict);
         has_run |= results[i].omission == OMISSION_NONE;
     }
-    if (!run->reports.results.gap && solana_harness_of(trial->test.harness))
-        run->reports.results.gap =
-            missing_entry_point(run->arguments->arena, rig_settings(run->conformance.rig), trial);
     if (has_run && run->is_debugging)
         write_debug(trial);
     if (has_run && run->used_instructions)
@@ -179,6 +175,7 @@ static enum exit_status run_cases(struct run_shell *run, struct error *error)
             .paths = conformance->paths, .filter = &conformance->filter, .started = clock_now()};
     conformance_run(conformance);
     results->early_end = conformance->early_end;
+    results->gap = *conformance->gap.message ? conformance->gap.message : NULL;
 
     /* A shard cannot know which causes the merged summary will show. */
     for (size_t i = 0; i < results->plugin_count; i++)

@@ -4,7 +4,7 @@
 #include "runner/cli/lifetime.h"
 #include "runner/cli/solc_flags.h"
 #include "runner/process/privilege.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 const struct flag test_file_path_flag = {"test_file_path", FLAG_VALUE, "FILE",
                                          "One test file; wins over --test_file_directory."};

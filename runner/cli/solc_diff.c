@@ -1,15 +1,15 @@
 /* `runner solc-diff`: builds sources in many ways, calls every build, and compares. */
 #include "isa/evm/solidity/version.h"
 #include "runner/case/case_writer.h"
-#include "runner/case/files.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/shared_flags.h"
 #include "runner/cli/solc_flags.h"
-#include "runner/report/printable.h"
 #include "runner/solc/compile.h"
-#include "runner/solc/exploration.h"
-#include "runner/solc/inputs.h"
-#include "runner/solc/matrix_report.h"
+#include "runner/solc/diff/exploration.h"
+#include "runner/solc/diff/inputs.h"
+#include "runner/solc/diff/matrix_report.h"
+#include "runner/support/files.h"
+#include "runner/support/printable.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "runner/fuzz/campaign.h"
 
 #include "plugins/sdk/io.h"
-#include "runner/case/files.h"
 #include "runner/case/finder.h"
-#include "runner/report/printable.h"
+#include "runner/support/files.h"
+#include "runner/support/printable.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "runner/fuzz/campaign_merge.h"
 
-#include "runner/case/files.h"
 #include "runner/case/loader.h"
 #include "runner/fuzz/findings.h"
+#include "runner/support/files.h"
 
 #include <sys/stat.h>
 

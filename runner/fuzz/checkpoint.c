@@ -1,7 +1,7 @@
 #include "runner/fuzz/checkpoint.h"
 
 #include "isa/support/text.h"
-#include "runner/case/files.h"
+#include "runner/support/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

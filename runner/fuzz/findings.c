@@ -1,8 +1,8 @@
 #include "runner/fuzz/findings.h"
 
 #include "runner/case/case_writer.h"
-#include "runner/case/files.h"
 #include "runner/case/loader.h"
+#include "runner/support/files.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* A contract's suite: its coverage in terms of the source, its Foundry file and its cases. */
 #include "isa/evm/search/foundry.h"
-#include "runner/case/files.h"
 #include "runner/generate/job.h"
+#include "runner/support/files.h"
 
 #include <inttypes.h>
 

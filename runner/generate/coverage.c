@@ -1,6 +1,6 @@
 #include "runner/generate/coverage.h"
 
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <inttypes.h>
 #include <jansson.h>

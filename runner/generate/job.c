@@ -2,8 +2,8 @@
 
 #include "plugins/sdk/io.h"
 #include "runner/case/case_writer.h"
-#include "runner/case/files.h"
 #include "runner/generate/project_files.h"
+#include "runner/support/files.h"
 
 #include <unistd.h>
 

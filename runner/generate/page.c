@@ -2,7 +2,7 @@
  * tests, the likely bugs and the missed branches. */
 #include "isa/support/embed.h"
 #include "runner/generate/coverage.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <inttypes.h>
 

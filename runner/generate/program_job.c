@@ -1,7 +1,7 @@
 /* A BPF program's suite. Its disassembly, a line for each instruction, stands for its source. */
 #include "isa/bpf/disassembler.h"
-#include "runner/case/files.h"
 #include "runner/generate/job.h"
+#include "runner/support/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "runner/generate/project_files.h"
 
-#include "runner/case/files.h"
 #include "runner/case/test_file.h"
+#include "runner/support/files.h"
 
 #include <fts.h>
 #include <libgen.h>

@@ -1,8 +1,8 @@
 #include "runner/generate/sealed_file.h"
 
 #include "isa/harness.h"
-#include "runner/case/files.h"
 #include "runner/generate/project_files.h"
+#include "runner/support/files.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "runner/judge/known_failures.h"
 
-#include "runner/case/files.h"
 #include "runner/case/test_file.h"
+#include "runner/support/files.h"
 
 #include <fnmatch.h>
 #include <limits.h>

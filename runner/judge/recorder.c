@@ -1,7 +1,7 @@
 #include "runner/judge/recorder.h"
 
-#include "runner/case/files.h"
 #include "runner/judge/detail.h"
+#include "runner/support/files.h"
 
 #include <sys/stat.h>
 

@@ -2,8 +2,8 @@
  * expectation, and only if that is missing or wrong. */
 #pragma once
 
-#include "runner/case/output.h"
 #include "runner/judge/judge.h"
+#include "runner/support/output.h"
 
 struct record_settings {
     bool with_detail; /* also expect the harness's detail field, where a file does not yet */

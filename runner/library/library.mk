@@ -1,13 +1,13 @@
 # liblockstep, static and shared. Both export only the functions that lockstep.h declares.
 
-VERSION := $(shell sed -n 's/.*LOCKSTEP_VERSION "\(.*\)"/\1/p' runner/version.h)
+VERSION := $(shell sed -n 's/.*LOCKSTEP_VERSION "\(.*\)"/\1/p' runner/support/version.h)
 SONAME := liblockstep.so.0
 # The library finds the bundled plugins and the installed suite under the prefix it was built for.
 PREFIX ?= /usr/local
 LIBRARY_BUILD := $(BUILD)/library
 LIBRARY_FILES := $(addprefix $(LIBRARY_BUILD)/,liblockstep.a $(SONAME))
 LIBRARY_API := $(call objects_of,runner/library/lockstep.c)
-LIBRARY_PARTS := $(call objects_of,$(filter-out runner/cli/%,$(RUNNER_SOURCES))) $(SDK)
+LIBRARY_PARTS := $(call objects_of,$(filter-out runner/main.c runner/cli/%,$(RUNNER_SOURCES))) $(SDK)
 
 .PHONY: library library-prefix
 library: $(LIBRARY_FILES)

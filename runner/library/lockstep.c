@@ -7,7 +7,7 @@
 #include "plugins/sdk/ebpf_plugin.h"
 #include "runner/process/home.h"
 #include "runner/run/conformance.h"
-#include "runner/version.h"
+#include "runner/support/version.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -197,6 +197,8 @@ static bool run_cases(const struct lockstep_cases *cases, const struct lockstep_
         conformance_run(&run);
     if (has_run && rig_failure(rig))
         has_run = FAIL(error, "%s", rig_failure(rig));
+    if (has_run && *run.gap.message)
+        has_run = FAIL(error, "%s", run.gap.message);
     rig_close(rig);
     arena_free(&arena);
     return has_run;

@@ -89,8 +89,8 @@ struct lockstep_result {
 /* In path order. Cases of a harness that the runtime does not serve are left out. */
 struct lockstep_results;
 
-/* NULL if the runtime cannot be used. SIGCHLD must not be ignored, as exit statuses would be lost.
- */
+/* NULL if the runtime cannot be used, or is a Solana library that lacks an entry point. SIGCHLD
+ * must not be ignored, as exit statuses would be lost. */
 struct lockstep_results *lockstep_run(const struct lockstep_cases *cases,
                                       const struct lockstep_options *options,
                                       struct lockstep_error *error);

@@ -1,8 +1,8 @@
 #include "runner/process/manifest.h"
 
 #include "isa/support/text.h"
-#include "runner/case/files.h"
 #include "runner/process/home.h"
+#include "runner/support/files.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -173,6 +173,14 @@ bool plugin_resolve(struct arena *arena, struct plugin_choice choice,
     ARENA_APPEND(arena, command->words, command->word_count, NULL);
     command->word_count--;
     return true;
+}
+
+struct text plugin_base_name(const char *path)
+{
+    struct text last = text_of(path);
+    for (struct text rest = last; rest.size > 0;)
+        last = text_take_until(&rest, '/');
+    return last;
 }
 
 const char *plugin_label(struct arena *arena, const struct plugin_choice *choice)

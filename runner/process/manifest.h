@@ -3,9 +3,10 @@
 #pragma once
 
 #include "isa/support/arena.h"
-#include "isa/support/error.h"
+#include "isa/support/text.h"
 
 #define DEFAULT_PLUGIN "model"
+#define LIBRARY_HOST "sol_compat"
 
 struct plugin_choice {
     const char *path;
@@ -32,6 +33,8 @@ struct plugin_command {
 bool plugin_resolve(struct arena *arena, struct plugin_choice choice,
                     struct plugin_command *command, struct error *error);
 
+/* The last part of a path, which may end in a slash. */
+struct text plugin_base_name(const char *path);
 /* The path and the options, which tell one runtime of a run from another. */
 const char *plugin_label(struct arena *arena, const struct plugin_choice *choice);
 

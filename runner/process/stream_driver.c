@@ -5,7 +5,7 @@
 #include "plugins/sdk/io.h"
 #include "plugins/sdk/protocol.pb-c.h"
 #include "runner/process/driver.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 enum {
     SUPERVISED_DEPTH = 4096, /* requests in flight */

@@ -1,7 +1,7 @@
 #include "runner/report/heat_map.h"
 
-#include "runner/report/printable.h"
 #include "runner/report/summary.h"
+#include "runner/support/printable.h"
 
 #include <stdlib.h>
 

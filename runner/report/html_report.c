@@ -1,8 +1,8 @@
 /* One page that needs nothing else. All of it is there without its script, which only filters. */
 #include "isa/support/embed.h"
 #include "runner/report/heat_map.h"
-#include "runner/report/printable.h"
 #include "runner/report/summary.h"
+#include "runner/support/printable.h"
 
 EMBED_FILE(report_style, "runner/report/html_report.css");
 EMBED_FILE(report_script, "runner/report/html_report.js");

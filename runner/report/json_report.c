@@ -1,7 +1,7 @@
 /* A case is written piece by piece: building a tree for it would cost more than running it. */
 #include "runner/report/json_report.h"
 
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 /* JUnit's XML, as CI systems read it: a test suite for each plugin. */
-#include "runner/report/printable.h"
 #include "runner/report/summary.h"
+#include "runner/support/printable.h"
 
 static void write_attribute(struct buffer *out, const char *name, const char *value)
 {

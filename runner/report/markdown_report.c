@@ -1,6 +1,6 @@
 /* For a CI job's summary page: the text summary, with a real table. */
-#include "runner/report/printable.h"
 #include "runner/report/summary.h"
+#include "runner/support/printable.h"
 
 static void write_groups(struct buffer *out, const struct results *results)
 {

@@ -1,6 +1,6 @@
 #include "runner/report/report.h"
 
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <errno.h>
 

@@ -2,10 +2,10 @@
  * A live run and a merge of stored ones therefore give the same reports. */
 #pragma once
 
-#include "runner/case/files.h"
 #include "runner/case/shard.h"
 #include "runner/report/spool.h"
 #include "runner/report/tally.h"
+#include "runner/support/files.h"
 
 struct plugin_results {
     const char *label;         /* the plugin's path and options */

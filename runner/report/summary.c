@@ -1,6 +1,6 @@
 #include "runner/report/summary.h"
 
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 enum {
     GROUP_WIDTH = 22,

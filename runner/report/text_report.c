@@ -1,7 +1,7 @@
 /* The two reports for standard output. */
-#include "runner/report/printable.h"
 #include "runner/report/summary.h"
 #include "runner/report/terminal.h"
+#include "runner/support/printable.h"
 
 static void append_subject(struct buffer *out, const struct results *results,
                            const struct result *result)

@@ -1,7 +1,7 @@
 #include "runner/repro/store.h"
 
 #include "isa/support/text.h"
-#include "runner/case/files.h"
+#include "runner/support/files.h"
 
 #include <ctype.h>
 #include <errno.h>

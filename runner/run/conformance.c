@@ -1,5 +1,7 @@
 #include "runner/run/conformance.h"
 
+#include "isa/solana/harnesses.h"
+
 enum {
     MOST_SECOND_TRIES = 20
 };
@@ -16,10 +18,30 @@ static struct result judge_run(struct conformance *run, struct trial *trial, siz
     return result_of_trial(trial, plugin, &verdict, run->wants_details);
 }
 
+/* A plugin chooses its harnesses, but a hosted library may have lost a symbol in its build. */
+static void note_missing_entry_point(struct conformance *run, struct trial *trial)
+{
+    const struct rig_settings *settings = rig_settings(run->rig);
+    bool needs_reference = false;
+    for (size_t i = 0; i < settings->plugin_count + needs_reference && !*run->gap.message; i++) {
+        bool is_plugin = i < settings->plugin_count;
+        const struct plugin_choice *choice =
+            is_plugin ? &settings->plugins[i] : &settings->reference;
+        if (trial->runs[i].omission != OMISSION_OTHER_HARNESS)
+            needs_reference = settings->reference.path;
+        else if (text_equals(plugin_base_name(choice->path), LIBRARY_HOST))
+            error_set(&run->gap, "%s%s has no %s_v1, so its cases were not run",
+                      is_plugin ? "" : "the reference ", plugin_label(&trial->arena, choice),
+                      solana_harness_of(trial->test.harness)->stem);
+    }
+}
+
 static bool receive(void *owner, struct trial *trial)
 {
     struct conformance *run = owner;
     struct result results[MAX_RUNTIMES];
+    if (solana_harness_of(trial->test.harness))
+        note_missing_entry_point(run, trial);
     for (size_t i = 0; i < rig_settings(run->rig)->plugin_count; i++)
         results[i] = judge_run(run, trial, i);
     return run->receive(run->owner, trial, results) && !run->early_end;

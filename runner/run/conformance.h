@@ -18,6 +18,7 @@ struct conformance {
     void *owner;
 
     const char *early_end; /* why the run stopped before its last case; otherwise NULL */
+    struct error gap;      /* why cases that it was meant to check were not run; otherwise empty */
     size_t second_tries;
     struct read_ahead *reader;
 };

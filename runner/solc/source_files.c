@@ -1,7 +1,7 @@
 #include "runner/solc/source_files.h"
 
-#include "runner/case/files.h"
 #include "runner/case/finder.h"
+#include "runner/support/files.h"
 
 #include <errno.h>
 #include <fnmatch.h>

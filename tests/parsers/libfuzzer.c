@@ -1,6 +1,6 @@
 /* libFuzzer's entry points. $PARSER names the one to fuzz; without it, the names are listed. Its
  * seeds are written to the corpus folder $CORPUS. */
-#include "runner/case/files.h"
+#include "runner/support/files.h"
 #include "tests/parsers/parser.h"
 
 #include <err.h>

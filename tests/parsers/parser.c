@@ -1,6 +1,6 @@
 #include "tests/parsers/parser.h"
 
-#include "runner/case/files.h"
+#include "runner/support/files.h"
 
 #include <err.h>
 #include <glob.h>

@@ -1,6 +1,6 @@
 /* Drafts on a file system that has no nameless files, such as NFS. */
 #include "isa/support/text.h"
-#include "runner/case/files.h"
+#include "runner/support/files.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* `runner create-env`: the repros that fail become test vectors. Each is copied into the
  * test-vectors repository, and named in one of Firedancer's lists. */
-#include "runner/case/files.h"
 #include "runner/cli/repro/commands.h"
 #include "runner/cli/repro/debug.h"
+#include "runner/support/files.h"
 
 #include <errno.h>
 #include <glob.h>

@@ -1,9 +1,9 @@
 /* `runner debug-mismatch` and `runner debug-mismatches`. */
 #include "runner/cli/repro/debug.h"
 
-#include "runner/case/files.h"
 #include "runner/cli/repro/commands.h"
 #include "runner/cli/solana/commands.h"
+#include "runner/support/files.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

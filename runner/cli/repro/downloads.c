@@ -1,8 +1,8 @@
 #include "runner/cli/repro/downloads.h"
 
-#include "runner/case/files.h"
 #include "runner/cli/solana/batch.h"
 #include "runner/repro/url.h"
+#include "runner/support/files.h"
 
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 #include "plugins/sdk/io.h"
 #include "runner/cli/lifetime.h"
 #include "runner/cli/solana/targets.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "runner/cli/solana/batch.h"
 
-#include "runner/case/files.h"
-#include "runner/report/printable.h"
 #include "runner/run/result.h"
+#include "runner/support/files.h"
+#include "runner/support/printable.h"
 
 const struct flag input_flag = {"input", FLAG_VALUE, "PATH",
                                 "A file, or a folder to search recursively."};

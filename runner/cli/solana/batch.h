@@ -5,9 +5,9 @@
 
 #include "isa/solana/fixture.h"
 #include "isa/support/table.h"
-#include "runner/case/output.h"
 #include "runner/cli/solana/targets.h"
 #include "runner/judge/judge.h"
+#include "runner/support/output.h"
 
 #define NO_OUTPUT_MESSAGE "The fixture has no output."
 

@@ -1,7 +1,7 @@
 #include "isa/solana/text_form.h"
-#include "runner/case/files.h"
 #include "runner/cli/solana/batch.h"
-#include "runner/report/printable.h"
+#include "runner/support/files.h"
+#include "runner/support/printable.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -131,7 +131,7 @@ static bool run_cases(struct comparing *comparing)
 
 static const char *library_stem(struct arena *arena, const char *name)
 {
-    struct text last = target_base_name(name);
+    struct text last = plugin_base_name(name);
     char *stem = arena_copy(arena, last.data, last.size);
     if (strrchr(stem, '.'))
         *strrchr(stem, '.') = '\0';

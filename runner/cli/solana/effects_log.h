@@ -2,8 +2,8 @@
  * text for each chunk of cases. */
 #pragma once
 
-#include "runner/case/files.h"
 #include "runner/cli/solana/batch.h"
+#include "runner/support/files.h"
 
 struct effects_log {
     size_t chunk_size;

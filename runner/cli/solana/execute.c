@@ -2,7 +2,7 @@
 #include "runner/cli/solana/batch.h"
 #include "runner/cli/solana/commands.h"
 #include "runner/process/privilege.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "isa/solana/harnesses.h"
 #include "runner/cli/solana/commands.h"
 #include "runner/cli/solana/targets.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 static enum exit_status list_harness_types(const struct arguments *arguments, struct error *error)
 {

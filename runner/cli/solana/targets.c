@@ -54,17 +54,9 @@ static bool is_library(const char *name)
     return stat(name, &file) == 0 ? !S_ISDIR(file.st_mode) : strstr(name, ".so") != NULL;
 }
 
-struct text target_base_name(const char *name)
-{
-    struct text last = text_of(name);
-    for (struct text rest = last; rest.size > 0;)
-        last = text_take_until(&rest, '/');
-    return last;
-}
-
 bool target_is_hosted(const char *name)
 {
-    return is_library(name) || text_equals(target_base_name(name), AGAVE_PLUGIN);
+    return is_library(name) || text_equals(plugin_base_name(name), AGAVE_PLUGIN);
 }
 
 static struct plugin_choice choice_of(struct arena *arena, const char *name, const char *options)
@@ -99,24 +91,6 @@ bool targets_settings(const struct arguments *arguments, const struct targets *t
     if (targets->reference)
         settings->reference = choice_of(arguments->arena, targets->reference, options);
     return true;
-}
-
-const char *missing_entry_point(struct arena *arena, const struct rig_settings *settings,
-                                const struct trial *trial)
-{
-    bool needs_reference = false;
-    for (size_t i = 0; i < settings->plugin_count + needs_reference; i++) {
-        bool is_plugin = i < settings->plugin_count;
-        const struct plugin_choice *choice =
-            is_plugin ? &settings->plugins[i] : &settings->reference;
-        if (trial->runs[i].omission != OMISSION_OTHER_HARNESS)
-            needs_reference = settings->reference.path;
-        else if (text_equals(target_base_name(choice->path), LIBRARY_HOST))
-            return arena_printf(arena, "%s%s has no %s_v1, so its cases were not run",
-                                is_plugin ? "" : "the reference ", plugin_label(arena, choice),
-                                solana_harness_of(trial->test.harness)->stem);
-    }
-    return NULL;
 }
 
 struct rig *targets_open(const struct arguments *arguments, const struct targets *targets,

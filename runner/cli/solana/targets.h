@@ -6,7 +6,6 @@
 
 #define REFERENCE_VARIABLE "SOLFUZZ_TARGET"
 #define TARGET_VARIABLE "FIREDANCER_TARGET"
-#define LIBRARY_HOST "sol_compat"
 #define AGAVE_PLUGIN "agave"
 
 extern const struct flag solana_target_flag, targets_flag, target_flag, processes_flag,
@@ -41,16 +40,10 @@ static inline const char *target_name(const struct targets *targets, size_t runt
     return runtime < targets->count ? targets->names[runtime] : targets->reference;
 }
 
-/* The last part of its path. */
-struct text target_base_name(const char *name);
 /* Whether the sol_compat host runs it. */
 bool target_is_hosted(const char *name);
 bool targets_settings(const struct arguments *arguments, const struct targets *targets,
                       struct rig_settings *settings, struct error *error);
-/* A plugin chooses its harnesses, but a hosted library may have lost a symbol in its build. Says so
- * if that kept a Solana case from being checked; otherwise NULL. */
-const char *missing_entry_point(struct arena *arena, const struct rig_settings *settings,
-                                const struct trial *trial);
 /* A rig that is ready. */
 struct rig *targets_open(const struct arguments *arguments, const struct targets *targets,
                          struct error *error);

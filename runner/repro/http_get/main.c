@@ -3,7 +3,7 @@
  * another attempt may succeed. The runner keeps the deadline and counts the bytes. */
 #include "plugins/sdk/io.h"
 #include "runner/repro/transfer.h"
-#include "runner/version.h"
+#include "runner/support/version.h"
 
 /* What replaces CURLOPT_PROTOCOLS is newer than the libcurl of RHEL 9 and Ubuntu 22.04. */
 #define CURL_DISABLE_DEPRECATION

@@ -1,7 +1,7 @@
 #include "isa/bpf/ebpf.h"
-#include "runner/case/files.h"
 #include "runner/fuzz/checkpoint.h"
 #include "runner/process/driver.h"
+#include "runner/support/files.h"
 #include "tests/parsers/parser.h"
 
 #include <stdlib.h>

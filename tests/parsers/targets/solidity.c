@@ -7,7 +7,7 @@
 #include "isa/evm/solidity/notation.h"
 #include "isa/evm/solidity/run/session.h"
 #include "isa/evm/solidity/version.h"
-#include "runner/solc/inputs.h"
+#include "runner/solc/diff/inputs.h"
 #include "tests/parsers/parser.h"
 
 #include <ctype.h>

@@ -1,9 +1,9 @@
-#include "runner/solc/matrix_report.h"
+#include "runner/solc/diff/matrix_report.h"
 
 #include "isa/evm/solidity/cause.h"
 #include "isa/evm/solidity/solidity.h"
 #include "isa/evm/solidity/version.h"
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "runner/report/printable.h"
+#include "runner/support/printable.h"
 
 #include <jansson.h>
 

@@ -1,4 +1,4 @@
-#include "runner/solc/matrix.h"
+#include "runner/solc/diff/matrix.h"
 
 #include "isa/evm/solidity/cause.h"
 #include "isa/evm/solidity/solidity.h"

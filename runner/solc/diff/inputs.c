@@ -1,10 +1,10 @@
-#include "runner/solc/inputs.h"
+#include "runner/solc/diff/inputs.h"
 
 #include "isa/evm/keccak.h"
 #include "isa/evm/solidity/case_file.h"
-#include "runner/case/files.h"
 #include "runner/case/finder.h"
 #include "runner/solc/source_files.h"
+#include "runner/support/files.h"
 
 #include <errno.h>
 #include <fnmatch.h>

@@ -1,4 +1,4 @@
-#include "runner/case/output.h"
+#include "runner/support/output.h"
 
 #include "isa/support/arena.h"
 #include "plugins/sdk/io.h"

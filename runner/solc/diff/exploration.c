@@ -1,11 +1,11 @@
-#include "runner/solc/exploration.h"
+#include "runner/solc/diff/exploration.h"
 
 #include "isa/evm/search/world.h"
 #include "isa/evm/solidity/build.h"
 #include "runner/generate/artifact.h"
 #include "runner/search/search.h"
 #include "runner/solc/compile.h"
-#include "runner/solc/matrix.h"
+#include "runner/solc/diff/matrix.h"
 
 enum {
     SEARCHED_CALLS_A_SEQUENCE = 400, /* that the user asks for */

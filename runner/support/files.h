@@ -3,7 +3,7 @@
 
 #include "isa/support/arena.h"
 #include "isa/support/json.h"
-#include "runner/case/output.h"
+#include "runner/support/output.h"
 
 #define LARGEST_INPUT_FILE (256 * MIB)
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "runner/solc/matrix.h"
+#include "runner/solc/diff/matrix.h"
 
 /* OK, MISMATCH, INTERNAL_ERROR, COMPILE_ERROR or NOT_CHECKED. */
 const char *matrix_verdict_name(enum matrix_verdict verdict);

@@ -1,12 +1,12 @@
 #include "isa/support/out_of_memory.h"
-#include "runner/case/files.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/lifetime.h"
 #include "runner/cli/repro/commands.h"
 #include "runner/cli/solana/commands.h"
 #include "runner/process/privilege.h"
-#include "runner/report/printable.h"
-#include "runner/version.h"
+#include "runner/support/files.h"
+#include "runner/support/printable.h"
+#include "runner/support/version.h"
 
 #include <errno.h>
 #include <stdlib.h>

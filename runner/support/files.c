@@ -1,4 +1,4 @@
-#include "runner/case/files.h"
+#include "runner/support/files.h"
 
 #include "plugins/sdk/io.h"
 
