@@ -20,7 +20,6 @@
 enum {
     DYING_CHECK_MICROSECONDS = 100,
     RESERVE_SHARE = 16, /* of the machine's memory */
-    LOOKING_SHARE = 20, /* of the time */
 };
 
 struct family {
@@ -176,12 +175,15 @@ void memory_watch_enforce(struct memory_watch *watch, pid_t pid, int64_t now)
 {
     if (now < watch->next_look)
         return;
-    int64_t started = clock_now();
     struct family family = family_of(pid);
     uint64_t before = watch->held;
     watch->held = held_by(&family, false);
-    /* Forks count the same pages over again. Finding those is slow, so it comes second. */
-    if (watch->held > watch->limit && held_by(&family, true) > watch->limit)
+    /* Forks count the same pages over again. Finding those is slow, so it is seldom done. */
+    if (watch->held <= watch->limit)
+        watch->overcount = 0;
+    else if (watch->held > watch->limit + watch->overcount)
+        watch->overcount = watch->held - smaller_of(held_by(&family, true), watch->held);
+    if (watch->held > watch->limit + watch->overcount)
         watch->state = MEMORY_OVER_LIMIT;
     else if (before > 0 && watch->held > larger_of(before + FAST_GROWTH, LARGE_HOLDING) &&
              machine_is_running_out(&family))
@@ -189,8 +191,7 @@ void memory_watch_enforce(struct memory_watch *watch, pid_t pid, int64_t now)
     if (watch->state != MEMORY_FINE)
         kill_from(&family, 0);
     family_free(&family);
-    int64_t spent = watch->held > watch->limit ? clock_now() - started : 0;
-    watch->next_look = started + LOOK_INTERVAL + LOOKING_SHARE * spent;
+    watch->next_look = now + LOOK_INTERVAL;
 }
 
 void memory_watch_describe(struct buffer *out, const struct memory_watch *watch)

@@ -32,7 +32,8 @@ void lifeline_close(struct lifeline *lifeline);
 struct memory_watch {
     uint64_t limit; /* bytes; 0 for none */
     int64_t next_look;
-    uint64_t held; /* at the last look */
+    uint64_t held;      /* at the last look */
+    uint64_t overcount; /* of that, as last measured */
     enum {
         MEMORY_FINE,
         MEMORY_OVER_LIMIT,

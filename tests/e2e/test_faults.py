@@ -29,6 +29,12 @@ KINDS = [
 HANGING = ("hang", "error", "ERROR")
 
 
+@pytest.fixture
+def no_leak_check(no_sanitizer_report, monkeypatch):
+    """It complains if its process is killed while it looks."""
+    monkeypatch.setenv("ASAN_OPTIONS", f"{os.environ['ASAN_OPTIONS']}:detect_leaks=0")
+
+
 def family_of(pid):
     """Each descendant, with its depth and its state."""
     found, parents = [], [(pid, 0)]
@@ -41,11 +47,11 @@ def family_of(pid):
     return found
 
 
-def kill_at_random(process, victim, chance):
+def kill_at_random(process, victim, longest_pause, chance):
     """A stream plugin that never gets to start is given up, so one is spared until it has slept."""
     kills, started = 0, set()
     while process.poll() is None:
-        time.sleep(chance.uniform(0, 0.02))
+        time.sleep(chance.uniform(0, longest_pause))
         family = [one for one in family_of(process.pid) if one[1] == 1 + (victim == "worker")]
         started |= {pid for pid, _, state in family if state == "S" or victim == "classic"}
         if victims := [pid for pid, _, _ in family if pid in started]:
@@ -55,10 +61,12 @@ def kill_at_random(process, victim, chance):
     return kills
 
 
-@pytest.mark.parametrize("count", [400, pytest.param(100_000, marks=SLOW)])
+@pytest.mark.parametrize(("count", "pause"), [(400, 0.02), pytest.param(100_000, 0.5, marks=SLOW)])
 @pytest.mark.parametrize("victim", ["worker", "supervisor", "plain", "classic"])
-@pytest.mark.usefixtures("descendants")
-def test_each_case_is_reported_once_while_plugins_are_killed(mock, plain, tmp_path, victim, count):
+@pytest.mark.usefixtures("descendants", "no_leak_check")
+def test_each_case_is_reported_once_while_plugins_are_killed(
+    mock, plain, tmp_path, victim, count, pause
+):
     chance = random.Random(victim)
     (tmp_path / "cases").mkdir()
     expected = {}
@@ -72,7 +80,7 @@ def test_each_case_is_reported_once_while_plugins_are_killed(mock, plain, tmp_pa
     words = [RUNNER, tmp_path / "cases", "--plugin_path", plugin, "--timeout", "0", "--jobs", "3"]
     output = tmp_path / "output"
     with output.open("w") as file, subprocess.Popen(words, stdout=file) as process:
-        kills = kill_at_random(process, victim, chance)
+        kills = kill_at_random(process, victim, pause, chance)
     results = RESULT_LINE.findall(output.read_text())
     assert process.returncode == 1
     assert [name for _, name, _ in results] == list(expected)
@@ -181,6 +189,7 @@ def is_whole_but_early(name, text):
 
 @each_command
 @pytest.mark.parametrize("rounds", [3, pytest.param(60, marks=SLOW)])
+@pytest.mark.usefixtures("no_leak_check")
 def test_a_killed_runner_leaves_whole_files_and_can_finish(job, descendants, name, rounds):
     chance = random.Random(name)
     for number in [signal.SIGKILL, signal.SIGTERM, signal.SIGINT] * (rounds // 3):

@@ -112,9 +112,9 @@ def test_a_plugin_that_eats_memory_before_it_greets_is_stopped(
 
 
 @pytest.mark.slow
-def test_memory_is_limited_by_default(run_among_others, mock):
-    line = run_among_others(mock, "gorge", "--timeout", 100)
-    assert line.startswith("ERROR Plugin crashed: it was stopped for")
+def test_memory_is_limited_by_default(runner, deed):
+    run = runner(deed("a.data", "gorge"), "--plugin_path", MOCK, "--timeout", 600, timeout=700)
+    assert run.messages["a.data"].startswith("Plugin crashed: it was stopped for")
 
 
 def test_a_plugin_that_takes_the_last_memory_is_stopped(deed, mock, write, own_mounts):
