@@ -305,7 +305,7 @@ static solidity_run *run_sequence(struct session *session, const solidity_sequen
         solidity_step *step = i == 0 ? deploy(session, sequence->calls[i])
                                      : send_call(session, sequence->calls[i], gas);
         ARENA_APPEND(session->arena, run->steps, run->n_steps, step);
-        if (i == 0 && !step_succeeded(step))
+        if (!session->watch.created || (i == 0 && !step_succeeded(step)))
             break;
     }
     return run;
