@@ -30,7 +30,7 @@ KNOWN_BUGS = [
     ("AbiEncodeCallLiteralAsFixedBytesBug", "0.8.12", "0.8.13", r"encodeCall"),
     ("NestedCalldataArrayAbiReencodingSizeValidation", "0.8.13", "0.8.14", r"malformed calldata"),
     ("InlineAssemblyMemorySideEffects", "0.8.14", "0.8.15", r"assembly.*mstore"),
-    ("DirtyBytesArrayToStorage", "0.8.14", "0.8.15", r"// cause .*(new item|with (?!.*encode))"),
+    ("DirtyBytesArrayToStorage", "0.8.14", "0.8.15", r"(?s)incorrect storage(?!.*encode)|new item"),
     ("AbiReencodingHeadOverflowWithStaticArrayCleanup", "0.8.15", "0.8.16", r"\] calldata"),
     ("StorageWriteRemovalBeforeConditionalTermination", "0.8.16", "0.8.17", r"\b(return|stop)\("),
     ("FullInlinerNonExpressionSplitArgumentEvaluationOrder", "0.8.20", "0.8.21", r"steps=\w*i"),
@@ -41,7 +41,7 @@ KNOWN_BUGS = [
 ]
 # Likewise, what the list leaves out. These are named, and not counted.
 UNLISTED = [
-    ("An empty string in storage encodes with a spare word", "0.8.14", "0.8.15", r"abi\.encode"),
+    ("An empty string in storage encodes with a spare word", "0.8.14", "0.8.15", r"bytes|string"),
     ("Legacy code stores a calldata array unchecked", "0.8.31", "0.8.33", r"malformed calldata"),
 ]
 FEWEST_BUGS = 3

@@ -11,10 +11,11 @@ enum {
 };
 
 /* Words that say something of a bug if shrinking could not remove them. A bug that needs a rare
- * part of the language shows beside many common ones, so only the first tier that applies names it.
+ * part of the language shows beside many common ones, so only the first tier that applies names it,
+ * and of the rarest tier only one word.
  */
 static const char *const telling_words[][TIERS] = {
-    {"transient immutable type selector encodeCall layout using modifier super try",
+    {"transient selector encodeCall layout type immutable using try super modifier",
      "assembly calldata mapping struct bytes string delete push pop encode encodePacked decode "
      "emit",
      "for while"},
@@ -102,6 +103,8 @@ static void append_telling_words(struct arena *arena, struct buffer *out,
             if (used & 1) {
                 buffer_printf(out, "%s%.*s", separator, TEXT_ARGUMENTS(word));
                 separator = " ";
+                if (row == 0)
+                    return;
             }
         }
     }
