@@ -72,6 +72,15 @@ def limit_resources():
     resource.setrlimit(resource.RLIMIT_CPU, (100, 100))
 
 
+def run_with_peak_memory(*arguments):
+    """The runner's run, and its kilobytes. A child of Python would count Python's as its own."""
+    # ASan holds on to freed memory unless told not to.
+    options = os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=1"
+    timed = ["/usr/bin/time", "--quiet", "--format", "%M", RUNNER, *arguments]
+    done = run_command(*timed, env={**os.environ, "ASAN_OPTIONS": options})
+    return done, int(done.stderr.split()[-1])
+
+
 def plugin_executable(name):
     return BUILD / "lib/lockstep" / name / name
 

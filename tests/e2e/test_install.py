@@ -61,7 +61,9 @@ def test_nothing_leads_back_to_the_checkout_or_the_staging_folder(stage, prefix)
 def test_the_installed_suite_has_every_case_and_none_of_the_projects_own_tests(prefix):
     installed = files_under(prefix / "share/lockstep/tests")
     ignored = [marker.parent for marker in (ROOT / "tests").rglob(".lockstep-ignore")]
-    extensions = re.findall(r'{"(\.\w+)", (?:true|false),', (ROOT / "isa/table/harnesses.c").read_text())
+    extensions = re.findall(
+        r'{"(\.\w+)", (?:true|false),', (ROOT / "isa/table/harnesses.c").read_text()
+    )
     cases = {
         name
         for name in files_under(ROOT / "tests")

@@ -1,13 +1,12 @@
 """What only a run of many cases reaches: reading ahead, spooled reports and long lists."""
 
 import json
-import os
 import random
 import xml.etree.ElementTree as ElementTree
 
 import pytest
 
-from conftest import RESULT_LINE, RUNNER, run_command
+from conftest import RESULT_LINE, RUNNER, run_command, run_with_peak_memory
 
 SWEEP = "version 1\ndialect ebpf\nsweep operation\n each form add*\n each left 1..{}\n"
 
@@ -89,9 +88,8 @@ def test_memory_does_not_grow_with_the_files(write, tmp_path):
             if not (link := tmp_path / f"cases/{number}").exists():
                 link.symlink_to("0")
         flags = ["--jobs", 2, "--junit", tmp_path / "r.xml", "--json", tmp_path / "r.json"]
-        timed = ["/usr/bin/time", "--quiet", "--format", "%M", RUNNER, tmp_path / "cases", *flags]
-        done = run_command(*timed, env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=1"})
+        done, kilobytes = run_with_peak_memory(tmp_path / "cases", *flags)
         assert f"Passed {copies * 450} out of {copies * 500} tests." in done.stdout
-        return int(done.stderr)
+        return kilobytes
 
     assert peak_kilobytes(20) * 1.5 > peak_kilobytes(200)

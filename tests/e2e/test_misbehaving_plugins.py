@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from conftest import MOCK, RUNNER, eventually, run_command
+from conftest import MOCK, RUNNER, eventually, run_command, run_with_peak_memory
 
 TIMEOUT = "1.5"
 
@@ -229,17 +229,11 @@ def test_a_program_larger_than_a_pipe_cannot_block_the_runner(runner, case, fake
 
 @pytest.mark.parametrize("script", ["exec yes", "exec yes >&2"])
 def test_endless_output_takes_bounded_memory(deed, fake_plugin, script):
-    words = [RUNNER, deed("a.data"), "--plugin_path", fake_plugin(script), "--timeout", "1"]
-    # ASan holds on to freed memory unless told not to.
-    options = os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=1"
-    with subprocess.Popen(
-        words, stdout=subprocess.PIPE, env={**os.environ, "ASAN_OPTIONS": options}
-    ) as process:
-        output = process.stdout.read()
-        usage = os.wait4(process.pid, 0)[2]
-    assert b"ERROR: " in output
-    assert len(output) < 20_000
-    assert usage.ru_maxrss < 150 * 1024
+    words = [deed("a.data"), "--plugin_path", fake_plugin(script), "--timeout", "1"]
+    done, kilobytes = run_with_peak_memory(*words)
+    assert b"ERROR: " in done.output
+    assert len(done.output) < 20_000
+    assert kilobytes < 150 * 1024
 
 
 @contextmanager
