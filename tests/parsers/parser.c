@@ -15,6 +15,14 @@ enum {
 extern const struct parser *const first_parser[] __asm__("__start_parsers");
 extern const struct parser *const end_of_parsers[] __asm__("__stop_parsers");
 
+void require(bool holds, const char *what, struct text shown)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "%s:\n%.*s\n", what, (int)shown.size, shown.data);
+    abort();
+}
+
 const struct parser *parser_at(size_t index)
 {
     return index < (size_t)(end_of_parsers - first_parser) ? first_parser[index] : NULL;
@@ -96,7 +104,6 @@ bool feed_test_file(struct arena *arena, const char *name, struct bytes input,
     };
     struct error error = {{0}};
     bool is_read = case_format_of(name)->read(&file, &error);
-    if (!is_read && !*error.message)
-        abort(); /* a refusal must name its cause */
+    require(is_read || *error.message, "a refusal names no cause", text_of_bytes(input));
     return is_read;
 }

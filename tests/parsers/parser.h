@@ -20,6 +20,10 @@ struct parser {
         .name = #identifier, __VA_ARGS__                                                           \
     }
 
+/* Aborts, which is a finding, unless a property holds. */
+void require(bool holds, const char *what, struct text shown);
+#define REQUIRE(condition) require(condition, #condition, text_of(""))
+
 /* NULL past the last. */
 const struct parser *parser_at(size_t index);
 

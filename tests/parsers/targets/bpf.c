@@ -12,9 +12,6 @@
 #include "runner/cli/program_input.h"
 #include "tests/parsers/parser.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 enum {
     LONGEST_TRACE = 16 * 1024,
     LARGEST_SWEPT_CASE = 256,
@@ -22,14 +19,6 @@ enum {
     SMALL_BUDGET = 500,
     QUESTIONS = 12,
 };
-
-static void require(bool holds, const char *what, struct text shown)
-{
-    if (holds)
-        return;
-    fprintf(stderr, "%s:\n%.*s\n", what, (int)shown.size, shown.data);
-    abort();
-}
 
 static struct text take_text(struct arena *arena, struct buffer *buffer)
 {

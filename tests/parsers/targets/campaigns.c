@@ -8,12 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
-
 static char plugin_folder[] = P_tmpdir "/lockstep-XXXXXX";
 static char manifest_path[sizeof plugin_folder + sizeof "/plugin.json"];
 
@@ -26,16 +20,16 @@ static void remove_plugin_folder(void)
 static bool feed_manifest(struct arena *arena, struct bytes input)
 {
     if (!*manifest_path) {
-        require(mkdtemp(plugin_folder) && atexit(remove_plugin_folder) == 0);
+        REQUIRE(mkdtemp(plugin_folder) && atexit(remove_plugin_folder) == 0);
         snprintf(manifest_path, sizeof manifest_path, "%s/plugin.json", plugin_folder);
     }
     struct error error = {{0}};
     struct plugin_command command;
     unlink(manifest_path);
-    require(file_write(manifest_path, input, &error));
+    REQUIRE(file_write(manifest_path, input, &error));
     bool is_read =
         plugin_resolve(arena, (struct plugin_choice){.path = plugin_folder}, &command, &error);
-    require(is_read ? command.word_count == 1 && command.timeout_seconds >= 0 : *error.message);
+    REQUIRE(is_read ? command.word_count == 1 && command.timeout_seconds >= 0 : *error.message);
     return is_read;
 }
 
@@ -55,12 +49,12 @@ static bool feed_checkpoint(struct arena *arena, struct bytes input)
     struct error error = {{0}};
     struct checkpoint read;
     if (!checkpoint_parse(arena, "campaign.json", input, &read, &error)) {
-        require(*error.message);
+        REQUIRE(*error.message);
         return false;
     }
     struct checkpoint again;
-    require(checkpoint_parse(arena, "again", checkpoint_to_file(arena, &read), &again, &error));
-    require(checkpoints_share_campaign(&read, &again) && read.programs == again.programs &&
+    REQUIRE(checkpoint_parse(arena, "again", checkpoint_to_file(arena, &read), &again, &error));
+    REQUIRE(checkpoints_share_campaign(&read, &again) && read.programs == again.programs &&
             read.divergences == again.divergences && read.findings.count == again.findings.count);
     return true;
 }
@@ -101,8 +95,8 @@ static bool feed_classic_output(struct arena *arena, struct bytes input)
     classic_driver.review(&(struct pool){.command = &command}, &lane, false);
     child_free(&lane.child);
     enum status status = job.outcome.status;
-    require(job.is_done && (input.data[0] == 0 ? !status_is_refusal(status) : status != STATUS_OK));
-    require(status == STATUS_OK ? message_decode(arena, ebpf_harness.effects, job.outcome.effects)
+    REQUIRE(job.is_done && (input.data[0] == 0 ? !status_is_refusal(status) : status != STATUS_OK));
+    REQUIRE(status == STATUS_OK ? message_decode(arena, ebpf_harness.effects, job.outcome.effects)
                                 : job.outcome.message);
     return status != STATUS_GARBLED;
 }

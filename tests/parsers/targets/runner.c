@@ -7,8 +7,6 @@
 #include "runner/report/json_report.h"
 #include "tests/parsers/parser.h"
 
-#include <stdlib.h>
-
 enum {
     JOBS_IN_FLIGHT = 8,
     DEEPEST_LANE = 4096,
@@ -21,8 +19,7 @@ static void account_for(const struct pool *pool, const struct lane *lane, const 
         size_t places = jobs[i].is_done + (lane->in_flight[i] == &jobs[i]);
         for (const struct job *job = pool->first_waiting; job; job = job->next)
             places += job == &jobs[i];
-        if (places != 1)
-            abort();
+        REQUIRE(places == 1);
     }
 }
 

@@ -12,17 +12,9 @@
 #include "tests/parsers/parser.h"
 #include "tests/unit/solana_random.h"
 
-#include <stdlib.h>
-
 enum {
     MOST_UNITS = 2000
 };
-
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
 
 /* A tree packs its lists and shortens its numbers, and loses nothing else. */
 static bool is_same_part(struct arena *arena, const struct solana_harness *harness, unsigned number,
@@ -48,19 +40,19 @@ static void check_round_trip(struct arena *arena, struct fixture fixture,
     /* Only a guess tells the two ELF layouts apart. */
     if (encoding == ENCODING_PROTOBUF && strstr(harness->stem, "elf"))
         return;
-    require(is_read && again.harness == harness && again.has_effects == fixture.has_effects);
+    REQUIRE(is_read && again.harness == harness && again.has_effects == fixture.has_effects);
     if (encoding == ENCODING_FLATBUFFERS) {
         /* They always have a set of features. */
         struct harness of_contexts = {.effects = harness->row.context};
         struct comparison found =
             effects_compare(arena, &of_contexts, fixture.context, again.context);
-        require(found.count == 0 ||
+        REQUIRE(found.count == 0 ||
                 (found.count == 1 && !strcmp(found.differences->field, "features")));
-        require(effects_compare(arena, &harness->row, fixture.effects, again.effects).count == 0);
+        REQUIRE(effects_compare(arena, &harness->row, fixture.effects, again.effects).count == 0);
         return;
     }
-    require(is_same_part(arena, harness, FIXTURE_INPUT, fixture.context, again.context));
-    require(is_same_part(arena, harness, FIXTURE_OUTPUT, fixture.effects, again.effects));
+    REQUIRE(is_same_part(arena, harness, FIXTURE_INPUT, fixture.context, again.context));
+    REQUIRE(is_same_part(arena, harness, FIXTURE_OUTPUT, fixture.effects, again.effects));
 }
 
 static void check_features(struct arena *arena, struct test_case test)
@@ -70,7 +62,7 @@ static void check_features(struct arena *arena, struct test_case test)
     if (!solana_set_features(arena, &test, wanted) || bytes_equal(before, test.context))
         return;
     struct gates found = solana_features_of(arena, &test);
-    require(found.count == 0 || (found.count == wanted.count &&
+    REQUIRE(found.count == 0 || (found.count == wanted.count &&
                                  gates_in_common(arena, found, wanted).count == found.count));
 }
 
@@ -99,7 +91,7 @@ static bool feed_file(struct arena *arena, const char *name, struct bytes conten
     struct fixture fixture;
     struct error error = {{0}};
     if (!fixture_read(arena, name, contents, NULL, &fixture, &error)) {
-        require(*error.message);
+        REQUIRE(*error.message);
         return false;
     }
     struct test_case test = fixture_case(arena, &fixture);
@@ -136,7 +128,7 @@ static struct fixture real_fixture(struct arena *arena, struct random *random, c
     struct error error;
     bool is_read = fixture_read(arena, "a.fix", files.items[random_below(random, files.count)],
                                 NULL, &fixture, &error);
-    require(is_read);
+    REQUIRE(is_read);
     return fixture;
 }
 
@@ -208,8 +200,8 @@ static bool feed_key(struct arena *arena, struct bytes input)
     bool is_feature = feature_id_parse(text_of_bytes(input), &id, &error);
     if (!base58_decode(arena, text_of_bytes(input), &key, &error))
         return is_feature;
-    require(text_equals(text_of_bytes(input), base58_encode(arena, key)));
-    require(is_feature == (key.size == KEY_SIZE));
+    REQUIRE(text_equals(text_of_bytes(input), base58_encode(arena, key)));
+    REQUIRE(is_feature == (key.size == KEY_SIZE));
     return true;
 }
 
@@ -225,10 +217,10 @@ static bool check_url(struct arena *arena, const char *url)
     struct error error;
     const char *shown = url_without_secrets(arena, url);
     if (store_check_name(basename(shown), &error))
-        require(!strchr(".-", *basename(shown)));
+        REQUIRE(!strchr(".-", *basename(shown)));
     if (!url_check(url, true, &error))
         return false;
-    require(url_scheme_of(url) != URL_OTHER && !strpbrk(url, "\r\n") && !strpbrk(shown, "?#"));
+    REQUIRE(url_scheme_of(url) != URL_OTHER && !strpbrk(url, "\r\n") && !strpbrk(shown, "?#"));
     return true;
 }
 
@@ -238,7 +230,7 @@ static bool feed_url(struct arena *arena, struct bytes input)
     struct error error;
     struct buffer encoded = {0};
     url_append_encoded(&encoded, url);
-    require(!strpbrk(buffer_string(&encoded), "/?#&= "));
+    REQUIRE(!strpbrk(buffer_string(&encoded), "/?#&= "));
     buffer_free(&encoded);
     octane_set_origin(&(struct octane){.arena = arena}, url, &error);
     return check_url(arena, url);
@@ -255,7 +247,7 @@ PARSER(repro_url, .feed = feed_url, .make_seed = make_url);
 
 static void check_repro(struct arena *arena, const struct repro *repro)
 {
-    require(repro->hash && repro->lineage && repro->artifact_hash && repro->created_at);
+    REQUIRE(repro->hash && repro->lineage && repro->artifact_hash && repro->created_at);
     FOR_EACH (url, repro->fixture_urls.items, repro->fixture_urls.count)
         check_url(arena, *url);
     FOR_EACH (url, repro->artifact_urls.items, repro->artifact_urls.count)
@@ -275,7 +267,7 @@ static bool feed_answer(struct arena *arena, struct bytes input)
         return false;
     for (size_t i = 0; i < index.count; i++) {
         const struct lineage *lineage = index.lineages[i];
-        require(table_find(&index.by_name, text_of(lineage->name)) == lineage);
+        REQUIRE(table_find(&index.by_name, text_of(lineage->name)) == lineage);
         FOR_EACH (repro, lineage->repros, lineage->count)
             check_repro(arena, repro);
     }

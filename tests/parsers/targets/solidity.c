@@ -11,20 +11,10 @@
 #include "tests/parsers/parser.h"
 
 #include <ctype.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 enum {
     LONGEST_CUT_SOURCE = 600
 };
-
-static void require(bool holds, const char *what, struct text shown)
-{
-    if (holds)
-        return;
-    fprintf(stderr, "%s:\n%.*s\n", what, (int)shown.size, shown.data);
-    abort();
-}
 
 static bool keep_case(const struct case_file *file, const struct test_case *test)
 {
