@@ -7,7 +7,7 @@
 
 enum {
     MOST_TRIALS = 2048,
-    SUBMISSIONS_A_TURN = 64,
+    SUBMISSIONS_A_TURN = 256,
     SLOW_TRIALS_A_JOB = 4,
     MOST_PROBE_TRIES = 3,
 };

@@ -19,11 +19,9 @@ struct job {
     bool wants_fresh_worker;
 
     bool is_done;
+    bool is_suspect; /* the pool's own: it was in flight when a whole plugin died */
     struct outcome outcome;
-
-    /* The pool's own. */
-    struct job *next;
-    bool is_suspect; /* it was in flight when a whole plugin died */
+    struct job *next; /* the pool's own */
 };
 
 struct pool_settings {

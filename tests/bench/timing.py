@@ -32,10 +32,8 @@ class Sample:
         return match
 
     def __str__(self) -> str:
-        return (
-            f"{duration(self.seconds)}, {duration(self.cpu_seconds)} of CPU, "
-            f"{self.peak_megabytes:.0f} MB"
-        )
+        memory = f", {self.peak_megabytes:.0f} MB" if self.peak_megabytes else ""
+        return f"{duration(self.seconds)}, {duration(self.cpu_seconds)} of CPU{memory}"
 
 
 def duration(seconds: float) -> str:
@@ -45,11 +43,14 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e6:.3g} us"
 
 
-def run(command: Command, statuses: Sequence[int] = (0,)) -> Sample:
-    """Output goes to a file, so that no reader competes for a core."""
+def run(command: Command, statuses: Sequence[int] = (0,), is_brief: bool = False) -> Sample:
+    """Output goes to a file, so that no reader competes for a core.
+
+    Measuring memory adds a millisecond, which a brief command is spared."""
     with tempfile.TemporaryFile() as output, tempfile.NamedTemporaryFile("r") as peak:
         # A child of this process would count Python's memory as its own.
         words = ["/usr/bin/time", "--quiet", "--format", "%M", "--output", peak.name, *command]
+        words = list(command) if is_brief else words
         before = time.perf_counter()
         process = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
@@ -59,7 +60,7 @@ def run(command: Command, statuses: Sequence[int] = (0,)) -> Sample:
         text = output.read().decode(errors="replace")
         if process.returncode not in statuses:
             sys.exit(f"bench: {command} exited with {process.returncode}:\n{text[-2000:]}")
-        return Sample(seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) / 1024, text)
+        return Sample(seconds, usage.ru_utime + usage.ru_stime, int(peak.read() or 0) / 1024, text)
 
 
 def own_cpu_seconds(command: Command) -> float:
@@ -70,10 +71,13 @@ def own_cpu_seconds(command: Command) -> float:
 
 
 def medians(
-    commands: Sequence[Command], rounds: int = 3, statuses: Sequence[int] = (0,)
+    commands: Sequence[Command],
+    rounds: int = 3,
+    statuses: Sequence[int] = (0,),
+    is_brief: bool = False,
 ) -> list[Sample]:
     """The commands take turns, so that a change in the machine's load meets them all."""
-    turns = [[run(command, statuses) for command in commands] for _ in range(rounds)]
+    turns = [[run(command, statuses, is_brief) for command in commands] for _ in range(rounds)]
     return [
         Sample(
             statistics.median(sample.seconds for sample in samples),

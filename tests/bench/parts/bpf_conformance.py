@@ -9,7 +9,7 @@ SELECTION = ["--cpu_version", "v4", "--include_groups", "callx"]
 def compare(bench: Bench, title: str, ours: Command, theirs: Command, goal: int) -> None:
     files = ["--test_file_directory", bench.peers["PEER_TESTS"], *SELECTION, "--plugin_path"]
     commands = [[bench.runner, *files, *ours], [bench.peers["PEER_RUNNER"], *files, *theirs]]
-    mine, peer = medians(commands, rounds=9, statuses=(0, 1))
+    mine, peer = medians(commands, rounds=21, statuses=(0, 1), is_brief=True)
     ratio = peer.seconds / mine.seconds
     if mine.find(TALLY)[1] == peer.find(TALLY)[1]:
         bench.report(title, f"{ratio:.1f}x", f"{goal}x", ratio >= goal)

@@ -41,7 +41,7 @@ def link_tenfold(original: Path) -> Path:
 
 
 def time_start(bench: Bench, one_case: Path) -> None:
-    sample, floor = medians([[bench.runner, one_case], ["/bin/true"]], rounds=51)
+    sample, floor = medians([[bench.runner, one_case], ["/bin/true"]], rounds=51, is_brief=True)
     bench.beside_floor("One case on the model", sample, floor, "starting any program")
 
 
