@@ -4,7 +4,6 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static struct test_file named_file(struct arena *arena, const char *path, const char *label,
                                    bool is_regular)
@@ -27,9 +26,9 @@ bool test_paths_add(struct arena *arena, struct test_paths *paths, const char *p
         int problem = errno;
         const char *label = case_label_in(path);
         const char *file = label ? arena_copy(arena, path, label - 1 - path) : NULL;
-        if (!file || access(file, F_OK) != 0)
+        if (!file || stat(file, &found) != 0)
             return FAIL(error, "%s: %s", path, strerror(problem));
-        named = named_file(arena, file, label, false);
+        named = named_file(arena, file, label, S_ISREG(found.st_mode));
     } else if (!S_ISDIR(found.st_mode)) {
         named = named_file(arena, path, NULL, S_ISREG(found.st_mode));
     }
@@ -59,14 +58,6 @@ static int compare_files_then_trees(const void *left_file, const void *right_fil
     const struct test_file *left = left_file;
     const struct test_file *right = right_file;
     return compare_files(left, right) ?: (right->problem == link_leads_out) - (left->problem == link_leads_out) ?: (int)strlen(left->tree) - (int)strlen(right->tree);
-}
-
-/* Whether `next`, which follows it in path order, shows that the user has named the link too. */
-static bool is_named_link(const struct test_file *link, const struct test_file *next)
-{
-    struct text rest = text_of(next->path);
-    return link->problem == link_leads_out && text_take_prefix(&rest, link->path) &&
-           (rest.size == 0 || rest.data[0] == '/');
 }
 
 /* A given path that has been reached, and its next file. */
@@ -127,12 +118,23 @@ static struct source *first_source(struct finder *finder)
     }
 }
 
+/* Whether the source, whose file follows the link in path order, is that link itself. */
+static bool names_link(const struct source *source, const struct test_file *link)
+{
+    struct text rest = text_of(source->search.tree ? source->search.tree : source->next.path);
+    if (link->problem != link_leads_out || !text_take_prefix(&rest, link->path))
+        return false;
+    while (text_take_prefix(&rest, "/")) {
+    }
+    return rest.size == 0;
+}
+
 bool finder_next(struct finder *finder, struct arena *arena, struct test_file *file)
 {
     file->path = NULL;
     for (struct source *source; (source = first_source(finder)); advance(finder, source)) {
         const struct test_file *next = &source->next;
-        if (!file->path || is_named_link(file, next)) {
+        if (!file->path || names_link(source, file)) {
             *file = *next;
             file->path = arena_copy_string(arena, next->path);
         } else if (file->label ? compare_files(file, next) != 0

@@ -1,5 +1,5 @@
-/* Finds the test files under the paths that the user gave, in path order, each once. A link that
- * leads out of a folder is a file with a problem, unless it is given itself too. */
+/* Finds the test files under the paths that the user gave, in path order, each path once. A link
+ * that leads out of a folder is a file with a problem, unless it is given itself too. */
 #pragma once
 
 #include "isa/support/arena.h"

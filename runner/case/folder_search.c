@@ -101,6 +101,17 @@ static bool stays_inside(struct folder_search *search)
            path_is_inside(real_path, search->tree);
 }
 
+/* Folders that link to each other have more paths through them than anyone could wait for. */
+static bool is_first_visit(struct folder_search *search)
+{
+    struct stat link = {0};
+    char identity[64];
+    lstat(buffer_string(&search->path), &link);
+    snprintf(identity, sizeof identity, "%jx:%jx", (uintmax_t)link.st_dev, (uintmax_t)link.st_ino);
+    return !S_ISLNK(link.st_mode) ||
+           table_add_name(&search->arena, &search->links_followed, identity);
+}
+
 /* Goes into the folder at the search's path, if that is wanted. Returns its problem, or NULL. */
 static const char *enter_folder(struct folder_search *search, bool may_be_link)
 {
@@ -114,7 +125,8 @@ static const char *enter_folder(struct folder_search *search, bool may_be_link)
                      (!search->innermost || search->is_wanted == is_any_file ||
                       faccessat(dirfd(directory), ignore_marker, F_OK, 0) != 0);
     bool leads_out = is_wanted && may_be_link && !stays_inside(search);
-    int problem = is_wanted && !leads_out ? list_entries(search, directory, &identity) : 0;
+    is_wanted = is_wanted && !leads_out && (!may_be_link || is_first_visit(search));
+    int problem = is_wanted ? list_entries(search, directory, &identity) : 0;
     closedir(directory);
     return leads_out ? link_leads_out : problem ? strerror(problem) : NULL;
 }
@@ -172,4 +184,5 @@ void folder_search_free(struct folder_search *search)
     while (search->innermost)
         leave_folder(search);
     buffer_free(&search->path);
+    arena_free(&search->arena);
 }

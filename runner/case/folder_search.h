@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isa/support/buffer.h"
+#include "isa/support/table.h"
 #include "runner/case/test_file.h"
 
 typedef bool name_test(const char *name);
@@ -21,6 +22,8 @@ struct folder_search {
     name_test *is_wanted;
     struct open_folder *innermost;
     struct buffer path;
+    struct arena arena;
+    struct table links_followed;
 };
 
 /* False at the end. The file's path lasts until the next call. */

@@ -41,7 +41,11 @@ static bool include(const struct case_file *file, const char *name, struct bytes
     }
     if (!S_ISREG(found.st_mode))
         return FAIL(error, "%s: not a regular file", path);
-    return file_read(file->arena, real_path, contents, error);
+    size_t largest = loading->progress->largest_file;
+    if (largest == 0 || loading->has_emitted)
+        return file_read(file->arena, real_path, contents, error);
+    loading->is_left |= !file_read_at_most(largest, file->arena, real_path, contents, error);
+    return !loading->is_left;
 }
 
 static bool matches(const struct pattern *pattern, const char *base_name, const char *label)
@@ -87,7 +91,7 @@ static bool emit(const struct case_file *file, const struct test_case *test)
     struct loading *loading = file->owner;
     struct text label = text_of(test->label ? test->label : "");
     bool wants_one = file->wanted && !ends_in_slash(file->wanted);
-    if (loading->is_stopped)
+    if (loading->is_stopped || loading->is_left)
         return false;
     if (file->wanted &&
         (!test->label || !text_take_prefix(&label, file->wanted) || (wants_one && label.size > 0)))
@@ -121,10 +125,9 @@ static bool read_cases(struct arena *arena, const struct case_format *format,
     loading->is_left =
         largest > 0 && !(source->is_regular &&
                          file_read_at_most(largest, arena, source->path, &file.contents, error));
-    if (loading->is_left)
-        return true;
-    if (!format->read(&file, error))
-        return false;
+    bool is_read = loading->is_left || format->read(&file, error);
+    if (loading->is_left || !is_read)
+        return loading->is_left;
     if (!loading->has_emitted && source->label)
         return FAIL(error, "%s has no case '%s'", source->path, source->label);
     return loading->has_emitted || FAIL(error, "%s holds no cases", source->path);
@@ -147,6 +150,7 @@ static void load_file(struct arena *arena, struct loading *loading)
     struct error error;
     if (!stand_in.skip_reason && !read_cases(arena, format, loading, &error))
         stand_in.file_error = error.message;
+    loading->progress->bad_files_of_many += stand_in.file_error && format->holds_many;
     if ((stand_in.skip_reason || stand_in.file_error) && !loading->is_stopped)
         hand_over(loading, &stand_in);
 }

@@ -25,8 +25,10 @@ bool cases_load(const struct test_files *files, struct name_filter filter, case_
 
 struct load_progress {
     size_t files_done;
-    size_t position; /* of the next case */
-    /* If not 0, loading ends before a file that is larger, or that may not be a regular one. */
+    size_t position;          /* of the next case */
+    size_t bad_files_of_many; /* which every shard reads, but only one reports */
+    /* If not 0, loading ends before a file that is larger or includes a larger one, or that may not
+     * be a regular one. */
     size_t largest_file;
 };
 

@@ -47,7 +47,8 @@ struct read_ahead {
     struct chunk chunks[CHUNKS_AHEAD]; /* a ring */
     size_t chunks_claimed;
     size_t chunks_visited;
-    struct batch taken; /* the caller's */
+    struct load_progress whole; /* of the chunks visited */
+    struct batch taken;         /* the caller's */
     bool is_visited;
     bool is_stopped;
     pthread_t threads[MOST_THREADS];
@@ -157,25 +158,25 @@ static void release_chunk(struct read_ahead *shared)
 
 static bool visit_chunks(struct read_ahead *shared, case_visitor *visit, void *owner)
 {
-    for (size_t position = 0;; release_chunk(shared)) {
+    for (struct load_progress *whole = &shared->whole;; release_chunk(shared)) {
         struct chunk *chunk = &shared->chunks[shared->chunks_visited % CHUNKS_AHEAD];
         if (shared->thread_count == 0)
             find_files(shared->finder, chunk);
         for (bool is_last = shared->thread_count == 0; !is_last;) {
             is_last = take_batch(shared, chunk, &shared->taken);
             FOR_EACH (loaded, shared->taken.items, shared->taken.count) {
-                loaded->test.position += position;
+                loaded->test.position += whole->position;
                 if (!visit(owner, loaded->file, &loaded->test))
                     return false;
             }
         }
-        struct load_progress rest = {.files_done = chunk->progress.files_done,
-                                     .position = position + chunk->progress.position};
-        if (!cases_load_rest(&chunk->files, shared->filter, &rest, visit, owner))
+        whole->files_done = chunk->progress.files_done;
+        whole->position += chunk->progress.position;
+        whole->bad_files_of_many += chunk->progress.bad_files_of_many;
+        if (!cases_load_rest(&chunk->files, shared->filter, whole, visit, owner))
             return false;
         if (chunk->files.count == 0)
             return true;
-        position = rest.position;
     }
 }
 
@@ -217,6 +218,11 @@ bool read_ahead_visit(struct read_ahead *reader, uint32_t unserved, case_visitor
     pthread_cond_broadcast(&reader->has_room);
     pthread_mutex_unlock(&reader->lock);
     return visit_chunks(reader, visit, owner);
+}
+
+struct load_progress read_ahead_progress(const struct read_ahead *reader)
+{
+    return reader->whole;
 }
 
 void read_ahead_stop(struct read_ahead *reader)

@@ -13,4 +13,5 @@ struct read_ahead *read_ahead_start(struct test_paths paths, struct name_filter 
 /* As cases_load(), once. `unserved` takes the place of the filter's. */
 bool read_ahead_visit(struct read_ahead *reader, uint32_t unserved, case_visitor *visit,
                       void *owner);
+struct load_progress read_ahead_progress(const struct read_ahead *reader);
 void read_ahead_stop(struct read_ahead *reader);

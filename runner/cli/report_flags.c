@@ -2,9 +2,12 @@
 
 #include "isa/harness.h"
 #include "runner/case/loader.h"
+#include "runner/cli/shared_flags.h"
 #include "runner/report/terminal.h"
 #include "runner/support/files.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 const struct flag json_flag = {"json", FLAG_VALUE, "FILE", "Also write the results as JSON."};
@@ -60,21 +63,44 @@ static bool takes_standard_output(const struct arguments *arguments)
     return false;
 }
 
+/* Alike for all names of one file, also if that does not exist yet. */
+static const char *place_of(struct arena *arena, const char *path)
+{
+    char real[PATH_MAX];
+    if (path_is_standard_output(path))
+        return "-";
+    if (realpath(path, real))
+        return arena_copy_string(arena, real);
+    const char *name = basename(path);
+    const char *folder = ARENA_JOIN(arena, arena_copy(arena, path, name - path), ".");
+    return realpath(folder, real) ? ARENA_JOIN(arena, real, "/", name) : path;
+}
+
+/* A file that is named as a test may be called anything. */
+static bool is_named_test(const struct arguments *arguments, const char *path)
+{
+    FOR_EACH (item, arguments->items, arguments->count)
+        if ((!item->flag || item->flag == &test_file_path_flag) &&
+            paths_are_one_file(item->value, path))
+            return true;
+    return false;
+}
+
 bool open_reports(const struct arguments *arguments, struct reports *reports, struct error *error)
 {
+    const char *places[COUNT_OF(kinds)] = {0};
     if (!takes_standard_output(arguments))
         reports_open(reports, output_is_terminal() ? &terminal_format : &text_format, NULL, error);
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const char *path = arguments_value(arguments, kinds[i].flag);
-        for (size_t k = 0; path && k < i; k++) {
-            const char *other = arguments_value(arguments, kinds[k].flag);
-            if (other && strcmp(other, path) == 0)
+        places[i] = path ? place_of(arguments->arena, path) : NULL;
+        for (size_t k = 0; path && k < i; k++)
+            if (places[k] && strcmp(places[k], places[i]) == 0)
                 return FAIL(error, "--%s and --%s both name %s", kinds[k].flag->name,
                             kinds[i].flag->name, path);
-        }
-        if (path && is_test_file(path))
-            return FAIL(error, "--%s would overwrite the test %s; give it a file of its own",
-                        kinds[i].flag->name, path);
+        if (path && (is_test_file(places[i]) || is_named_test(arguments, path)))
+            return FAIL(error, "--%s would overwrite the %s %s; give it a file of its own",
+                        kinds[i].flag->name, is_test_file(places[i]) ? "test" : "input", path);
         if (path && !reports_open(reports, kinds[i].format, path, error))
             return false;
     }

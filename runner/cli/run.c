@@ -175,6 +175,10 @@ static enum exit_status run_cases(struct run_shell *run, struct error *error)
             .paths = conformance->paths, .filter = &conformance->filter, .started = clock_now()};
     conformance_run(conformance);
     results->early_end = conformance->early_end;
+    if (results->shard.count > 0 && !results->early_end)
+        results->extent =
+            arena_printf(arguments->arena, "%zu cases, %zu bad files", conformance->loaded.position,
+                         conformance->loaded.bad_files_of_many);
     results->gap = *conformance->gap.message ? conformance->gap.message : NULL;
 
     /* A shard cannot know which causes the merged summary will show. */
@@ -218,7 +222,7 @@ static enum exit_status run_main(const struct arguments *arguments, struct error
         return EXIT_UNUSABLE;
     enum exit_status status = run_cases(run, error);
     reports_free(&run->reports);
-    arena_free(&run->progress.arena);
+    progress_free(&run->progress);
     conformance_stop_reading(&run->conformance);
     rig_close(run->conformance.rig);
     return status;

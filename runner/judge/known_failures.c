@@ -26,17 +26,33 @@ static const char *comment_ending(struct arena *arena, struct text before)
     return text;
 }
 
+/* Without "./" and doubled slashes. */
+static const char *plain_path(struct arena *arena, const char *path)
+{
+    char *plain = arena_copy(arena, path, strlen(path));
+    char *end = plain + (*path == '/');
+    for (struct text rest = text_of(path); rest.size > 0;) {
+        struct text part = text_take_until(&rest, '/');
+        if (part.size == 0 || text_equals(part, "."))
+            continue;
+        end = mempcpy(end, part.data, part.size);
+        if (rest.size > 0)
+            *end++ = '/';
+    }
+    *end = '\0';
+    return plain;
+}
+
 static struct known_failure parse_entry(struct arena *arena, struct text name)
 {
     if (name.size > 1 && name.data[0] == '"' && name.data[name.size - 1] == '"')
         name = (struct text){name.data + 1, name.size - 2};
-    while (text_take_prefix(&name, "./")) {
-    }
     struct known_failure entry = {.name = arena_copy(arena, name.data, name.size)};
     entry.label_pattern = case_label_in(entry.name);
     entry.file_pattern = entry.label_pattern
                              ? arena_copy(arena, entry.name, entry.label_pattern - 1 - entry.name)
                              : entry.name;
+    entry.file_pattern = plain_path(arena, entry.file_pattern);
     return entry;
 }
 
@@ -123,12 +139,8 @@ static bool names_case(const struct known_failure *entry, const char *path, cons
 static struct known_failure *first_entry_for(const struct known_failures *list, struct arena *arena,
                                              const struct test_case *test)
 {
-    struct text relative = text_of(test->path);
-    while (text_take_prefix(&relative, "./")) {
-    }
-    const char *path = test->path[0] == '/'
-                           ? test->path
-                           : ARENA_JOIN(arena, list->working_directory, "/", relative.data);
+    const char *folder = test->path[0] == '/' ? "" : list->working_directory;
+    const char *path = plain_path(arena, ARENA_JOIN(arena, folder, "/", test->path));
     const char *base_name = basename(path);
     const char *keys[] = {"", base_name, ARENA_JOIN(arena, base_name, ":", test->label)};
     struct known_failure *found = NULL;

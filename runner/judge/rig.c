@@ -265,6 +265,7 @@ static bool deliver_down_to(struct rig *rig, size_t count, size_t bytes)
 
 bool rig_submit(struct rig *rig, const struct test_case *test)
 {
+    rig->is_stopped |= rig_is_interrupted(rig);
     if (rig->is_stopped)
         return false;
     struct trial *trial = start_trial(rig, test, EVERY_RUNTIME, IN_TURN);

@@ -158,6 +158,7 @@ static bool read_report(struct arena *arena, json_t *root, struct stored_report 
     if (!json_is_array(cases) || json_array_size(cases) > 0)
         return FAIL(error, "not a report of --json: it has no plain list of cases");
     results->selection = arena_copy_string(arena, results->selection);
+    results->extent = arena_copy_string(arena, json_string_value(json_object_get(root, "extent")));
     results->gap = arena_copy_string(arena, json_string_value(json_object_get(root, "gap")));
     results->early_end = is_complete ? NULL : "it is incomplete";
     if (json_array_size(plugins) - 1 >= MAX_RUNTIMES)

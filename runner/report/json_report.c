@@ -152,6 +152,7 @@ static void finish(struct report *report, const struct results *results)
     if (results->shard.count > 0)
         buffer_printf(out, ",\"shard\":\"%u/%u\",\"selection\":\"%s\"", results->shard.number,
                       results->shard.count, results->selection);
+    write_string(out, ",\"extent\":", results->extent);
     write_string(out, ",\"gap\":", results->gap);
     buffer_printf(out, ",\"complete\":%s}\n", results->early_end ? "false" : "true");
     report_flush(report);

@@ -19,8 +19,11 @@ static bool is_of_same_run(const struct results *first, const struct results *ot
         if (strcmp(runtime_of(&first->plugins[i]), runtime_of(&other->plugins[i])) != 0)
             return FAIL(error, "they ran '%s' and '%s'", runtime_of(&first->plugins[i]),
                         runtime_of(&other->plugins[i]));
-    return strcmp(first->selection, other->selection) == 0 ||
-           FAIL(error, "their test files, or the flags that choose and judge cases, differ");
+    if (strcmp(first->selection, other->selection) != 0)
+        return FAIL(error, "their test files, or the flags that choose and judge cases, differ");
+    return !first->extent || !other->extent || strcmp(first->extent, other->extent) == 0 ||
+           FAIL(error, "one saw %s and the other %s; the test files must be the same",
+                first->extent, other->extent);
 }
 
 static void add_not_served(struct results *whole, const struct results *part)
@@ -68,6 +71,7 @@ static bool open_parts(struct arena *arena, const char *const *paths, size_t cou
             whole->early_end = arena_printf(arena, "%s is incomplete", paths[i]);
     }
     whole->shard = (struct shard){0};
+    whole->extent = NULL;
     return shards_are_whole(shards, paths, count, error);
 }
 

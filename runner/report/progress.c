@@ -22,39 +22,48 @@ static bool count_case(void *count, const struct test_file *file, const struct t
     return true;
 }
 
-static void find_files(struct progress *progress)
+/* A pipe can be read only once. */
+static bool can_be_counted(const struct test_file *file)
+{
+    return file->is_regular && test_file_holds_many(file);
+}
+
+static void count_files(struct progress *progress)
 {
     struct arena scratch = {0};
-    struct test_files *many = &progress->files_of_many;
     struct finder *finder = finder_open(progress->paths, is_test_name);
-    for (struct test_file file; finder_next(finder, &scratch, &file); arena_reset(&scratch)) {
-        if (test_file_holds_many(&file)) {
-            file.path = arena_copy_string(&progress->arena, file.path);
-            ARENA_APPEND(&progress->arena, many->items, many->count, file);
-        } else {
+    for (struct test_file file; finder_next(finder, &scratch, &file); arena_reset(&scratch))
+        if (can_be_counted(&file))
+            progress->files_of_many++;
+        else
             progress->single_cases += test_file_is_in_shard(&file, NULL, progress->filter->shard);
-        }
-    }
     finder_close(finder);
     arena_free(&scratch);
+    progress->uncounted = finder_open(progress->paths, is_test_name);
 }
 
 /* Returns how long it took. */
 static int64_t count_for_a_while(struct progress *progress)
 {
     int64_t start = clock_now();
-    while (progress->files_counted < progress->files_of_many.count &&
-           clock_now() - start < DRAWING_INTERVAL / COUNTING_SHARE)
-        cases_load(
-            &(struct test_files){&progress->files_of_many.items[progress->files_counted++], 1},
-            *progress->filter, count_case, &progress->many_cases);
+    struct arena scratch = {0};
+    for (struct test_file file; progress->files_counted < progress->files_of_many &&
+                                clock_now() - start < DRAWING_INTERVAL / COUNTING_SHARE &&
+                                finder_next(progress->uncounted, &scratch, &file);) {
+        if (!can_be_counted(&file))
+            continue;
+        cases_load(&(struct test_files){&file, 1}, *progress->filter, count_case,
+                   &progress->many_cases);
+        progress->files_counted++;
+    }
+    arena_free(&scratch);
     return clock_now() - start;
 }
 
 static size_t estimate_total(const struct progress *progress)
 {
-    size_t many = progress->many_cases * progress->files_of_many.count /
-                  larger_of(progress->files_counted, 1);
+    size_t many =
+        progress->many_cases * progress->files_of_many / larger_of(progress->files_counted, 1);
     return larger_of(progress->single_cases + many, progress->done);
 }
 
@@ -68,7 +77,7 @@ static void draw(const struct progress *progress, int64_t elapsed)
     for (size_t i = 0; i < BAR_WIDTH; i++)
         buffer_append_string(&line, i < progress->done * BAR_WIDTH / total ? "#" : ".");
     buffer_printf(&line, "] %zu/%s%zu, %zu failed, %zu:%02zu left", progress->done,
-                  progress->files_counted < progress->files_of_many.count ? "~" : "", total,
+                  progress->files_counted < progress->files_of_many ? "~" : "", total,
                   progress->failed, left / 60, left % 60);
     /* A line that wraps cannot be erased. */
     struct winsize size = {0};
@@ -85,9 +94,15 @@ void progress_advance(struct progress *progress, bool has_failed)
     progress->failed += has_failed;
     if (now < progress->next_drawing || now < progress->started + DRAWING_INTERVAL)
         return;
-    if (progress->next_drawing == 0)
-        find_files(progress);
+    if (!progress->uncounted)
+        count_files(progress);
     int64_t counting = count_for_a_while(progress);
     progress->next_drawing = now + (int64_t)larger_of(DRAWING_INTERVAL, counting * COUNTING_SHARE);
     draw(progress, now - progress->started);
+}
+
+void progress_free(struct progress *progress)
+{
+    if (progress->uncounted)
+        finder_close(progress->uncounted);
 }

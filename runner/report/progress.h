@@ -12,12 +12,13 @@ struct progress {
     size_t done;
     size_t failed;
     int64_t next_drawing;
-    struct arena arena; /* for the caller to free */
+    struct finder *uncounted;
     size_t single_cases;
-    struct test_files files_of_many;
+    size_t files_of_many;
     size_t files_counted; /* of those */
     size_t many_cases;    /* in those */
 };
 
 /* Notes a finished case, and draws the bar if it is time. */
 void progress_advance(struct progress *progress, bool has_failed);
+void progress_free(struct progress *progress);

@@ -21,6 +21,7 @@ struct results {
     const char *gap;       /* why cases that it was meant to check were not run; otherwise NULL */
     struct shard shard;
     const char *selection; /* a digest of which cases the whole run has, equal in all its shards */
+    const char *extent; /* what a shard that ran to its end saw of the whole run; otherwise NULL */
 };
 
 struct report {

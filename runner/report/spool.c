@@ -2,6 +2,7 @@
 
 #include "plugins/sdk/io.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #define LARGEST_IN_MEMORY (256 * KIB)
@@ -12,7 +13,8 @@ void spool_settle(struct spool *spool)
     if (spool->text.size < LARGEST_IN_MEMORY || spool->is_stuck)
         return;
     spool->file = spool->file ? spool->file : tmpfile();
-    spool->is_stuck = !spool->file || io_write(fileno(spool->file), &spool->text) == IO_CLOSED;
+    spool->is_stuck = !spool->file || fcntl(fileno(spool->file), F_SETFD, FD_CLOEXEC) != 0 ||
+                      io_write(fileno(spool->file), &spool->text) == IO_CLOSED;
 }
 
 bool spool_pour(struct spool *spool, FILE *out)

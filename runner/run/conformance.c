@@ -89,5 +89,6 @@ void conformance_run(struct conformance *run)
           rig_drain(run->rig)) &&
         !run->early_end)
         run->early_end = rig_failure(run->rig) ? "a plugin cannot be used" : "interrupted";
+    run->loaded = read_ahead_progress(run->reader);
     conformance_stop_reading(run);
 }

@@ -19,6 +19,7 @@ struct conformance {
 
     const char *early_end; /* why the run stopped before its last case; otherwise NULL */
     struct error gap;      /* why cases that it was meant to check were not run; otherwise empty */
+    struct load_progress loaded; /* at its end */
     size_t second_tries;
     struct read_ahead *reader;
 };

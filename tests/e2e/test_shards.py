@@ -204,3 +204,13 @@ def test_shards_of_different_sweeps_do_not_merge(runner, cases, shard, tmp_path)
 def test_a_report_in_a_pipe_is_explained(runner, shard):
     done = runner("merge", "/dev/stdin", stdin=shard("1/1").read_bytes())
     assert (done.status, "cannot be a pipe" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["y.sweep", "z.sweep", "zz.sweep", "zzz.sweep"])
+def test_a_file_that_one_shard_cannot_read_is_not_lost(runner, write, tmp_path, name):
+    text = "version 1\ndialect ebpf\nsweep operation\n each form add*\n each left 1..9\n"
+    for number, content in ((1, text), (2, "nonsense")):
+        folder = write(f"alone/{name}", content).parent
+        runner(folder, "--shard", f"{number}/2", "--json", tmp_path / f"{number}.json")
+    done = runner("merge", "1.json", "2.json", cwd=tmp_path)
+    assert (done.status, "test files must be the same" in done.stderr) == (2, True)
