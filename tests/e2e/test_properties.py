@@ -34,7 +34,7 @@ def runtimes(isa, plugin_folder):
     program, options, programs = {
         "ebpf": ("faulty_model", "--in mul,jlt,stxh", 1500),
         "sbpf": ("faulty_sbpf", "--in stxh", 600),
-        "evm": ("faulty_evm", "", 600),
+        "evm": ("faulty_evm", "", 4000),
     }[isa]
     folder = plugin_folder(BUILD / "tests" / program)
     faulty = ["--plugin_path", folder, f"--plugin_options={options}"]

@@ -171,7 +171,8 @@ static struct evm_transaction random_transaction(const struct dice *dice, uint64
     transaction.gas_limit = random_gas_limit(dice, &transaction);
     transaction.has_nonce = one_in(dice, 30);
     transaction.nonce = transaction.has_nonce ? random_nonce(dice) : 0;
-    transaction.gas_price = word_of(below(dice, 4) + (one_in(dice, 40) ? 0 : base_fee));
+    uint64_t least_price = one_in(dice, 40) ? 0 : base_fee;
+    transaction.gas_price = word_of(least_price + below(dice, 4));
     if (transaction.type >= EVM_TYPE_ACCESS_LIST)
         add_accesses(dice, &transaction);
     if (transaction.type >= EVM_TYPE_DYNAMIC_FEE)

@@ -266,8 +266,9 @@ static void write_statements(struct writer *writer, unsigned most);
 static void write_branch(struct writer *writer)
 {
     const struct dice *dice = writer->dice;
+    unsigned depth = below(dice, 2);
     if (one_in(dice, 2))
-        apply(writer, one_in(dice, 6) ? EVM_SUB : EVM_LT + below(dice, 5), below(dice, 2));
+        apply(writer, one_in(dice, 6) ? EVM_SUB : EVM_LT + below(dice, 5), depth);
     else
         write_expression(writer, 1);
     for (unsigned negations = below(dice, 3); negations > 0; negations--)
@@ -322,6 +323,7 @@ static void write_mistake(struct writer *writer)
 static void write_simple_statement(struct writer *writer)
 {
     const struct dice *dice = writer->dice;
+    unsigned depth = below(dice, 3);
     switch (below(dice, 10)) {
     case 0:
         apply(writer, EVM_SSTORE, 1);
@@ -343,7 +345,7 @@ static void write_simple_statement(struct writer *writer)
             show_result(writer);
         break;
     default:
-        apply(writer, random_opcode(dice, 1), below(dice, 3));
+        apply(writer, random_opcode(dice, 1), depth);
         show_result(writer);
     }
 }
