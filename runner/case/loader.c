@@ -14,6 +14,8 @@ struct loading {
     void *owner;
     struct load_progress *progress;
     size_t tree_size; /* see `struct test_case` */
+    /* Only its own shard reads such a file, which may still hold a case for each dialect. */
+    bool is_undivided;
     bool has_emitted;
     bool is_stopped;
     bool is_left; /* see `largest_file` */
@@ -72,10 +74,12 @@ static const char *filter_reason(struct name_filter filter, const char *path, co
 
 static bool hand_over(struct loading *loading, struct test_case *test)
 {
+    loading->progress->position += !loading->is_undivided || !loading->has_emitted;
     loading->has_emitted = true;
-    test->position = loading->progress->position++;
+    test->position = loading->progress->position - 1;
     test->tree_size = loading->tree_size;
-    if (test_file_is_in_shard(loading->file, test->label, loading->filter.shard))
+    if (loading->is_undivided ||
+        test_file_is_in_shard(loading->file, test->label, loading->filter.shard))
         loading->is_stopped = !loading->visit(loading->owner, loading->file, test);
     return !loading->is_stopped;
 }
@@ -140,7 +144,8 @@ static void load_file(struct arena *arena, struct loading *loading)
     struct name_filter filter = loading->filter;
     const struct case_format *format = filter.format ? filter.format : case_format_of(path);
     format = format ? format : case_format_of(".data");
-    if (!format->holds_many && !test_file_is_in_shard(loading->file, NULL, filter.shard)) {
+    loading->is_undivided = !format->holds_many;
+    if (loading->is_undivided && !test_file_is_in_shard(loading->file, NULL, filter.shard)) {
         loading->progress->position++;
         return;
     }

@@ -75,7 +75,7 @@ static bool read_case(struct arena *arena, json_t *item, size_t plugin_count, st
         return FAIL(error, "%s", problem.text);
     if ((size_t)plugin >= plugin_count)
         return FAIL(error, "there is no plugin %lld", plugin);
-    if (position < 0 || position > INT64_MAX / MAX_RUNTIMES)
+    if (position < 0)
         return FAIL(error, "there is no position %lld", position);
     result->position = position;
     result->plugin = plugin;

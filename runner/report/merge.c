@@ -85,7 +85,7 @@ static bool advance(struct stored_report *part, uint64_t *rank, struct error *er
         return true;
     if (!stored_report_take(part, error))
         return false;
-    *rank = part->current.position * MAX_RUNTIMES + part->current.plugin;
+    *rank = part->current.position;
     return true;
 }
 
@@ -96,18 +96,20 @@ static bool feed_in_order(struct arena *arena, struct stored_report *parts, size
     for (size_t i = 0; i < count; i++)
         if (!advance(&parts[i], &ranks[i], error))
             return false;
-    for (uint64_t least_allowed = 0;;) {
+    uint64_t last_rank = 0;
+    for (size_t last = count;;) {
         size_t next = 0;
         for (size_t i = 1; i < count; i++)
             next = ranks[i] < ranks[next] ? i : next;
         if (ranks[next] == NO_RANK)
             return true;
-        if (ranks[next] < least_allowed)
+        if (ranks[next] < last_rank || (ranks[next] == last_rank && last != next && last != count))
             return FAIL(error,
                         "%s: %s is out of order or takes another case's place; the shards' test "
                         "files must be the same",
                         parts[next].path, parts[next].current.name);
-        least_allowed = ranks[next] + 1;
+        last_rank = ranks[next];
+        last = next;
         reports_add(reports, &parts[next].current);
         if (!advance(&parts[next], &ranks[next], error))
             return false;

@@ -214,3 +214,15 @@ def test_a_file_that_one_shard_cannot_read_is_not_lost(runner, write, tmp_path, 
         runner(folder, "--shard", f"{number}/2", "--json", tmp_path / f"{number}.json")
     done = runner("merge", "1.json", "2.json", cwd=tmp_path)
     assert (done.status, "test files must be the same" in done.stderr) == (2, True)
+
+
+def test_shards_keep_every_dialect_of_a_file(runner, case, tmp_path):
+    for number in range(12):
+        case(f"sbpf/{number}.data", "mov64 r0, 1; exit", isa="sbpf-v0 sbpf-v1 sbpf-v2", result=1)
+    words = [tmp_path / "sbpf", "--plugin_path", "model", "--plugin_path", "model"]
+    parts = [tmp_path / f"{number}.json" for number in (1, 2, 3)]
+    for part in parts:
+        runner(*words, "--shard", f"{part.stem}/3", "--json", part)
+    whole = runner(*words)
+    assert "Passed 72 out of 72 tests." in whole.stdout
+    assert runner("merge", *parts).stdout == whole.stdout
